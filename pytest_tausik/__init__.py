@@ -1,0 +1,1 @@
+"""The pytest entry point: options, hooks and terminal output."""

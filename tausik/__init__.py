@@ -1,0 +1,1 @@
+"""Test selection and proof of work for pytest projects."""

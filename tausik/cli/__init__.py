@@ -1,0 +1,1 @@
+"""The tausik command: arguments in, text or JSON out."""

@@ -1,0 +1,1 @@
+"""The record of what ran, what passed and what has been seen to fail."""

@@ -1,0 +1,182 @@
+"""The record of test runs, and of each test's failures."""
+
+import hashlib
+import os
+import sqlite3
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from tausik.errors import TausikError
+from tausik.git import linked_worktree
+from tausik.store.blobs import decode, encode, pack, store_blob, to_json, unpack
+from tausik.store.database import reading, writing
+
+SheetReader = Callable[[str], Mapping[str, str | None]]
+
+
+class Red(NamedTuple):
+    nodeid: str
+    phase: str  # collect, setup, call or teardown
+    error: str | None  # the exception's type name
+    by_check: bool  # a failed assertion, pytest.fail or pytest.raises, rather than a crash
+    source: bytes | None  # the test file's text at the time
+
+
+class Run(NamedTuple):
+    started: float
+    seconds: float
+    exit_code: int
+    mode: str  # select, all or since
+    narrowed: bool
+    inputs: str  # digest of everything that the tests depend on
+    environment: str  # digest
+    ran: Mapping[str, str]  # node id -> passed, failed, skipped, xfailed or xpassed, for the tests that ran now
+    reused: int
+    sheets: Mapping[str, str]  # test file -> digest of its outcomes, for every file of the run, reused or not
+    reds: Sequence[Red]
+
+
+class RecordedRun(NamedTuple):
+    id: str
+    started: float
+    seconds: float
+    exit_code: int
+    mode: str
+    narrowed: bool
+    inputs: str
+    environment: str
+    ran: int
+    reused: int
+
+
+class Outcome(NamedTuple):
+    outcome: str | None  # None: pending
+    ran: bool  # False: reused, or pending
+
+
+class RedRecord(NamedTuple):
+    """One way in which a test has failed, in one form of its file."""
+
+    source_id: str | None  # git blob id
+    source: bytes | None
+    phase: str
+    error: str | None
+    by_check: bool
+    first_run: str
+    last_run: str
+    runs: int
+
+
+def record_run(root: Path, run: Run, read_sheet: SheetReader) -> None:
+    """Store a run. `read_sheet(file)` gives node id -> outcome, and is asked only for sheets not stored yet."""
+    run_id = os.urandom(16).hex()
+    with writing(root) as db:
+        db.execute(
+            "INSERT INTO runs (id, worktree, started, seconds, exit_code, mode, narrowed, inputs, environment,"
+            " ran, reused, ran_outcomes, manifest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                run_id,
+                _worktree(root),
+                run.started,
+                run.seconds,
+                int(run.exit_code),
+                run.mode,
+                run.narrowed,
+                run.inputs,
+                run.environment,
+                len(run.ran),
+                run.reused,
+                store_blob(db, to_json(dict(run.ran))) if run.ran else None,
+                _store_manifest(db, run.sheets, read_sheet),
+            ),
+        )
+        _store_reds(db, run_id, run.reds)
+
+
+def last_run(root: Path) -> RecordedRun | None:
+    """The run that this worktree recorded last."""
+    with reading(root) as db:
+        query = f"SELECT {', '.join(RecordedRun._fields)} FROM runs WHERE worktree = ? ORDER BY number DESC LIMIT 1"
+        row = db.execute(query, (_worktree(root),)).fetchone() if db else None
+    if row is None:
+        return None
+    run = RecordedRun(*row)
+    return run._replace(narrowed=bool(run.narrowed))
+
+
+def outcomes(root: Path, run_id: str) -> dict[str, Outcome]:
+    """Every test of a run, by node id."""
+    query = (
+        "SELECT manifests.sheets, blobs.data FROM runs JOIN manifests ON manifests.id = runs.manifest"
+        " LEFT JOIN blobs ON blobs.id = runs.ran_outcomes WHERE runs.id = ?"
+    )
+    with reading(root) as db:
+        if db is None or (row := db.execute(query, (run_id,)).fetchone()) is None:
+            raise TausikError("unknown-run", f"no run has the id {run_id!r}", "Run `pytest --tausik` to record one.")
+        gaps, ran = row
+        found: dict[str, Outcome] = {}
+        for sheet_id in accumulate(unpack(gaps)):
+            (sheet,) = db.execute("SELECT outcomes FROM sheets WHERE id = ?", (sheet_id,)).fetchone()
+            found.update((nodeid, Outcome(outcome, ran=False)) for nodeid, outcome in unpack(sheet).items())
+        if ran:
+            found.update((nodeid, Outcome(outcome, ran=True)) for nodeid, outcome in unpack(ran).items())
+        return found
+
+
+def red_history(root: Path, nodeid: str) -> list[RedRecord]:
+    """The ways in which a test has failed, in the order in which they were first seen."""
+    with reading(root) as db:
+        if db is None:
+            return []
+        rows = db.execute(
+            "SELECT source, data, phase, error, by_check, first_run, last_run, count"
+            " FROM reds LEFT JOIN blobs ON blobs.id = source WHERE nodeid = ? ORDER BY reds.rowid",
+            (encode(nodeid),),
+        )
+        return [
+            RedRecord(source_id, data and zlib.decompress(data), phase, error and decode(error), bool(by_check), *seen)
+            for source_id, data, phase, error, by_check, *seen in rows
+        ]
+
+
+def _worktree(root: Path) -> bytes:
+    """A name rather than a path, so that the record survives a move of the project."""
+    linked = linked_worktree(root)
+    return encode(linked.name) if linked else b""
+
+
+def _store_manifest(db: sqlite3.Connection, sheets: Mapping[str, str], read_sheet: SheetReader) -> int | None:
+    files = sorted(sheets)
+    digest = hashlib.sha256(encode("\0".join([*files, *map(sheets.__getitem__, files)]))).digest()
+    if known := db.execute("SELECT id FROM manifests WHERE digest = ?", (digest,)).fetchone():
+        return int(known[0])
+    ids = sorted(_store_sheet(db, file, sheets[file], read_sheet) for file in files)
+    gaps = [after - before for before, after in pairwise([0, *ids])]  # mostly ones, which compress to nothing
+    return db.execute("INSERT INTO manifests (digest, sheets) VALUES (?, ?)", (digest, pack(gaps))).lastrowid
+
+
+def _store_sheet(db: sqlite3.Connection, file: str, digest: str, read_sheet: SheetReader) -> int:
+    key = (encode(file), digest)
+    if known := db.execute("SELECT id FROM sheets WHERE file = ? AND digest = ?", key).fetchone():
+        return int(known[0])
+    sheet = pack(dict(read_sheet(file)))
+    sheet_id = db.execute("INSERT INTO sheets (file, digest, outcomes) VALUES (?, ?, ?)", (*key, sheet)).lastrowid
+    assert sheet_id is not None
+    return sheet_id
+
+
+def _store_reds(db: sqlite3.Connection, run_id: str, reds: Sequence[Red]) -> None:
+    source_ids = {source: store_blob(db, source) for source in {red.source for red in reds} if source is not None}
+    for red in dict.fromkeys(reds):
+        source_id = None if red.source is None else source_ids[red.source]
+        failure = (encode(red.nodeid), source_id, red.phase, encode(red.error) if red.error else None, red.by_check)
+        repeated = db.execute(
+            "UPDATE reds SET last_run = ?, count = count + 1"
+            " WHERE nodeid = ? AND source IS ? AND phase = ? AND error IS ? AND by_check = ?",
+            (run_id, *failure),
+        ).rowcount
+        if not repeated:
+            db.execute("INSERT INTO reds VALUES (?, ?, ?, ?, ?, ?, ?, 1)", (*failure, run_id, run_id))

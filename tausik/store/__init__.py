@@ -1,0 +1,1 @@
+"""Where TAUSIK keeps things: the .tausik folder and its SQLite database."""

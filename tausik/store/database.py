@@ -1,0 +1,142 @@
+"""Opens `.tausik/tausik.db`: one database for a repository, whatever the worktree."""
+
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from tausik.errors import TausikError
+from tausik.git import linked_worktree
+from tausik.store.home import HOME_NAME, ensure_home
+from tausik.store.migrations import MIGRATIONS
+
+APPLICATION_ID = int.from_bytes(b"TSIK")
+LOCK_TIMEOUT_SECONDS = 30.0
+
+
+def database_path(root: Path) -> Path:
+    linked = linked_worktree(root)
+    return (linked.twin if linked else root) / HOME_NAME / "tausik.db"
+
+
+@contextmanager
+def writing(root: Path) -> Iterator[sqlite3.Connection]:
+    """One write transaction, committed unless the block raises. Creates the database if there is none."""
+    path = database_path(root)
+    with _refusals(path):
+        ensure_home(path.parent.parent)
+        with closing(_open(path)) as db:
+            # A deferred transaction that reads first fails at once when it meets another writer.
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+            db.execute("COMMIT")
+
+
+@contextmanager
+def reading(root: Path) -> Iterator[sqlite3.Connection | None]:
+    """One consistent view of the database, or None if there is no database yet."""
+    path = database_path(root)
+    if not os.path.exists(path):
+        yield None
+        return
+    with _refusals(path), closing(_open(path)) as db:
+        db.execute("BEGIN")
+        yield db
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    if os.path.exists(f"{path}-wal"):
+        # Closing a writable connection folds a leftover log into the file, which may not be ours to change.
+        with closing(_connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as probe:
+            _accepted_version(probe, path)
+    db = _connect(str(path), uri=False)
+    try:
+        version = _accepted_version(db, path)
+        # With a write-ahead log this syncs at checkpoints only, and a power cut still cannot corrupt the file.
+        db.execute("PRAGMA synchronous = NORMAL")
+        if version < len(MIGRATIONS):
+            _enable_wal(db)
+            _migrate(db, path)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _connect(target: str, *, uri: bool) -> sqlite3.Connection:
+    return sqlite3.connect(target, timeout=LOCK_TIMEOUT_SECONDS, isolation_level=None, uri=uri)
+
+
+def _accepted_version(db: sqlite3.Connection, path: Path) -> int:
+    # One statement, so that another process cannot create the schema between the readings.
+    owner, version, tables = db.execute(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if owner != APPLICATION_ID and (owner or version or tables):
+        raise TausikError(
+            "database-foreign",
+            f"{path} belongs to another program, such as TAUSIK 1.x",
+            "Move it away, and a new one will be made.",
+        )
+    if version > len(MIGRATIONS):
+        raise TausikError(
+            "database-newer",
+            f"{path} has schema {version}, and this tausik knows only up to {len(MIGRATIONS)}",
+            "Upgrade tausik.",
+        )
+    return int(version)
+
+
+def _enable_wal(db: sqlite3.Connection) -> None:
+    # This pragma ignores the busy timeout.
+    deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL").fetchall()
+            return
+        except sqlite3.OperationalError as error:
+            if _primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.005)
+
+
+def _migrate(db: sqlite3.Connection, path: Path) -> None:
+    for version, statements in enumerate(MIGRATIONS, start=1):
+        db.execute("BEGIN IMMEDIATE")
+        if _accepted_version(db, path) < version:  # read under the lock: another process may have taken this step
+            for statement in statements:
+                db.execute(statement)
+            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            db.execute(f"PRAGMA user_version = {version}")
+        db.execute("COMMIT")
+
+
+@contextmanager
+def _refusals(path: Path) -> Iterator[None]:
+    """Turn trouble with the file into refusals, and let mistakes in our own SQL through as bugs."""
+    try:
+        yield
+    except (OSError, sqlite3.Error, zlib.error) as error:
+        code = _primary_code(error)
+        if isinstance(error, zlib.error) or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise TausikError(
+                "database-damaged", f"{path} is damaged: {error}", "Restore it, or move it away to start anew."
+            ) from error
+        if code == sqlite3.SQLITE_BUSY:
+            raise TausikError(
+                "database-locked", f"{path} is locked by another process", "Let that process end, and try again."
+            ) from error
+        unusable = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+        if isinstance(error, OSError) or code in unusable:
+            raise TausikError(
+                "database-unavailable", f"cannot use {path}: {error}", "Check its permissions and the free disk space."
+            ) from error
+        raise
+
+
+def _primary_code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
