@@ -1,0 +1,72 @@
+"""The `tausik` command, and the one place where exceptions become exit codes."""
+
+import io
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from tausik.cli.output import emit_json, json_option
+from tausik.errors import TausikError
+from tausik.selection.edges import printable
+
+REFUSED, BAD_USAGE, BUG, INTERRUPTED = 1, 2, 3, 130
+# Each is the attribute of that name in the module of that name, imported only when it is needed.
+COMMANDS = ("demo", "tests")
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"tausik.cli.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tausik", message="tausik %(version)s")
+@json_option
+def tausik() -> None:
+    """Run only the tests that a change can affect, and keep the proof. Start with `pytest --tausik`."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows cannot encode every test's name
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    # Read here as well, because a usage error can come before click has reached the option.
+    as_json = "--json" in (arguments[: arguments.index("--")] if "--" in arguments else arguments)
+    try:
+        return int(tausik.main(list(arguments), prog_name="tausik", standalone_mode=False) or 0)
+    except TausikError as error:
+        _report(error, as_json)
+        return REFUSED
+    except click.UsageError as error:
+        if as_json:
+            command = error.ctx.command_path if error.ctx else "tausik"
+            _report(TausikError("usage", error.format_message(), f"Run `{command} --help`."), as_json)
+        else:
+            error.show()
+        return BAD_USAGE
+    except click.Abort:
+        return INTERRUPTED
+    except Exception as error:
+        traceback.print_exc()
+        problem = f"{type(error).__name__}: {error}"
+        _report(TausikError("internal", problem, "This is a bug in TAUSIK. Report it with the traceback."), as_json)
+        return BUG
+
+
+def _report(error: TausikError, as_json: bool) -> None:
+    if as_json:
+        emit_json({"error": {"code": error.code, "message": error.message, "fix": error.fix}})
+    else:
+        click.echo(f"error [{error.code}]: {printable(error.message)}\nfix: {printable(error.fix)}", err=True)
