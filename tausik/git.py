@@ -50,6 +50,13 @@ def changed_paths(folder: Path, ref: str) -> list[str]:
     return sorted(os.path.relpath(os.path.join(top, name), real).replace(os.sep, "/") for name in names)
 
 
+def describe_head(folder: Path) -> str:
+    """The commit, branch and nearest tag that HEAD stands on."""
+    with _repository(folder) as repo:
+        commit = repo.git.rev_parse("HEAD", "--symbolic-full-name", "HEAD", with_exceptions=False)
+        return f"{commit} {repo.git.describe('--tags', '--always', with_exceptions=False)}"
+
+
 def _merge_bases(repo: "Repo", ref: str) -> list[str]:
     commit = repo.git.rev_parse("--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", with_exceptions=False)
     if not commit.isalnum():  # also turns away "^main", which resolves to a negated id

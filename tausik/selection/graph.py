@@ -1,7 +1,7 @@
 """The static import graph of a project.
 
 Imports are not resolved against a sys.path, which conftest files, settings and editable installs all change. Instead
-each file *answers to* every name that it could be imported by, and *asks for* the names that it mentions. That also
+each file *answers to* every name that it could be imported by, and *asks for* the names that it references. That also
 places a file that was deleted, and a new one that shadows another, and keeps the graph linear in size when many
 files share a name.
 """
@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tausik.selection.mentions import Import, Mentions, read_mentions
+from tausik.selection.syntax.references import Import, References, read_references
 
 # A key is a dotted name in parts. One that starts with a mark stands for a place on disk, a file name or a bare word.
 Key = tuple[str, ...]
@@ -104,17 +104,17 @@ class ImportGraph:
         path = os.path.join(*parts)
         if not os.path.lexists(path):
             return
-        mentions = read_mentions(path)
-        if mentions is None:
+        references = read_references(path)
+        if references is None:
             self.unparsed.append(file)
             return
-        if mentions.open_ended:
-            self._open_ended.append(Link(mentions.open_ended, file))
-        if mentions.has_session_hooks and parts[-1] == "conftest.py":
+        if references.open_ended:
+            self._open_ended.append(Link(references.open_ended, file))
+        if references.has_session_hooks and parts[-1] == "conftest.py":
             self._session_conftests.add(file)
-        self._plugin_keys.update(tuple(name.split(".")) for name in mentions.plugins)
+        self._plugin_keys.update(tuple(name.split(".")) for name in references.plugins)
         asked: set[Key] = set()
-        for key, verb, sure in self._keys_asked(parts, mentions):
+        for key, verb, sure in self._keys_asked(parts, references):
             if key not in asked:
                 asked.add(key)
                 self._asked_by[key].append(Link(verb, file))
@@ -135,24 +135,24 @@ class ImportGraph:
                 yield module[start:], usual
                 yield (*module[start:-1], "*"), False
 
-    def _keys_asked(self, parts: Key, mentions: Mentions) -> Iterator[tuple[Key, str, bool]]:
+    def _keys_asked(self, parts: Key, references: References) -> Iterator[tuple[Key, str, bool]]:
         """The sure ones come first."""
         folder = parts[:-1]
-        for imported in mentions.imports:
+        for imported in references.imports:
             yield from ((key, "imports", True) for key in self._keys_of(imported, folder))
-        for name in mentions.plugins:
+        for name in references.plugins:
             yield from ((key, "lists the plugin", True) for key in self._keys_of(Import(0, name), folder))
         for end in range(2, len(parts)):
             yield (_PLACE, *parts[:end]), "is in the package of", True
         real = Path(os.path.realpath(os.path.join(*parts))).parts
         if real != parts:
             yield (_PLACE, *_module_parts(real)), "is a link to", True
-        for guess in mentions.guesses:
+        for guess in references.guesses:
             if guess.level or "." in guess.name:
                 yield from ((key, "names", False) for key in self._keys_of(guess, folder))
             else:  # a string such as "config" is too common to stand for app/config.py
                 yield (_WORD, guess.name), "names", False
-        for name in mentions.file_names:
+        for name in references.file_names:
             yield (_FILE_NAME, name), "names", False
 
     def _keys_of(self, imported: Import, folder: Key) -> Iterator[Key]:

@@ -30,13 +30,13 @@ class Reach:
         self._root = root
         self._changed = dict.fromkeys(changed)
         self._unplaced: list[Edge] = []
-        self._files: set[str] = set()
+        self.files: set[str] = set()
         self._affected: dict[str, Link | None] = {}
         self._affected_plugin: str | None = None
         for file in changed:
             if problem := _beyond_the_graph(file):
                 self._give_up(file, problem)
-                self._files = set(python_files(root))
+                self.files = set(python_files(root))
                 return
         self._follow_imports(plugins)
 
@@ -51,19 +51,19 @@ class Reach:
             return [*self._chain_to(plugin), Edge(f"{plugin} applies to every test", False)]
         if self._unplaced:
             return list(self._unplaced)
-        if self._changed and test_file not in self._files:
+        if self._changed and test_file not in self.files:
             return [self._cause(next(iter(self._changed))), Edge(f"what {test_file} depends on is unknown", False)]
         return None
 
     def test_files(self) -> list[str]:
         """The affected files that pytest collects by default."""
-        tests = sorted(file for file in self._files if _is_test(file) and self.chain(file))
+        tests = sorted(file for file in self.files if _is_test(file) and self.chain(file))
         return [file for file in tests if os.path.exists(os.path.join(self._root, file))]
 
     def _follow_imports(self, given_plugins: Sequence[str]) -> None:
         graph = ImportGraph(self._root, extra=[*self._changed, *(p for p in given_plugins if p.endswith(".py"))])
         plugins = [*given_plugins, *graph.plugins()]
-        self._files = graph.files
+        self.files = graph.files
         self._affected = graph.dependents([*self._changed, *graph.unparsed])
         self._affected_plugin = next((plugin for plugin in plugins if plugin in self._affected), None)
         # A file that no test imports is loaded in some way that the graph does not show, so any test may load it.

@@ -45,6 +45,8 @@ _RUNS = (
         count INTEGER NOT NULL
     )""",
     "CREATE INDEX reds_by_test ON reds (nodeid, source)",
+    # Tests that `--tausik-all` saw fail although selection would have reused their result.
+    "CREATE TABLE misses (nodeid BLOB PRIMARY KEY)",
 )
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_RUNS,)

@@ -36,7 +36,7 @@ class Import(NamedTuple):
     name: str  # may go on past the module, to an attribute; ends in * for every submodule
 
 
-class Mentions(NamedTuple):
+class References(NamedTuple):
     imports: set[Import]
     guesses: set[Import]  # strings and attributes that may name a module
     file_names: set[str]  # strings that end in .py, without their folders
@@ -45,7 +45,7 @@ class Mentions(NamedTuple):
     open_ended: str | None  # why the file may depend on any other, worded to stand between the two names
 
 
-def read_mentions(path: str) -> Mentions | None:
+def read_references(path: str) -> References | None:
     """None if the file cannot be read or does not parse."""
     try:
         with open(path, "rb") as stream, warnings.catch_warnings():
@@ -53,7 +53,7 @@ def read_mentions(path: str) -> Mentions | None:
             tree = ast.parse(stream.read())
     except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    return _Reader(tree).mentions()
+    return _Reader(tree).references()
 
 
 class _Reader:
@@ -68,7 +68,7 @@ class _Reader:
         self.bound: dict[str, set[Import]] = {}
         self.uses: set[tuple[str, bool]] = set()  # a dotted expression, and whether it is called with one literal
 
-    def mentions(self) -> Mentions:
+    def references(self) -> References:
         # A stack, since generated code can nest deeper than Python recurses.
         stack: list[ast.AST] = [self.tree]
         while stack:
@@ -77,7 +77,7 @@ class _Reader:
                 stack.extend(ast.iter_child_nodes(node))
         for dotted, literal_call in self.uses:
             self._judge_use(dotted, literal_call)
-        return Mentions(
+        return References(
             self.imports, self.guesses, self.file_names, self.plugins, self.has_session_hooks, self.open_ended
         )
 

@@ -1,0 +1,238 @@
+"""Hooks that keep unaffected files from being collected, drop reused tests, and note what collection depends on."""
+
+from __future__ import annotations
+
+import posixpath
+import sys
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_tausik.options import Scope
+from tausik.config import Settings
+from tausik.selection import nodes
+from tausik.selection.findings import Collected, Findings
+from tausik.selection.fingerprints import Fingerprints
+from tausik.selection.orders import Orders
+from tausik.selection.places import PROJECT
+from tausik.selection.record.imports import module_file
+from tausik.selection.record.recorder import Recorder
+from tausik.selection.stored import pack
+
+Guard = Callable[[], AbstractContextManager[None]]
+
+
+class TestFile:
+    def __init__(self) -> None:
+        self.needs: set[int] = set()
+        self.watched: set[str] = set()
+        self.items: list[pytest.Item] = []
+        self.failed = False
+
+
+class Collection:
+    def __init__(
+        self, recorder: Recorder, findings: Findings, now: Fingerprints, settings: Settings, scope: Scope, guard: Guard
+    ) -> None:
+        self.orders = Orders()
+        self.identities: dict[pytest.Item, tuple[str, str, int]] = {}  # file, node id as collected, signature
+        self._recorder, self._findings, self._now, self._guard = recorder, findings, now, guard
+        self._settings, self._scope = settings, scope
+        self._name = recorder.places.name
+        self._files: dict[str, TestFile] = {}
+        self._folders: dict[str, str] = {}
+        self._passed_over: set[str] = set()
+        self._is_whole = not scope.resumes
+        self._fixture_signatures: dict[int, str] = {}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> bool | None:
+        if session.config.getoption("lf", False) and session.config.cache.get("cache/lastfailed", None):
+            self.orders = Orders()  # as good as named by node id
+        if not self.orders.is_idle:
+            return None
+        self._passed_over.update(self.orders.walk[0], self.orders.walk[1])
+        session.perform_collect([])
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        path = self._name(str(collection_path))
+        if not self.orders.passes_over(path):
+            return None
+        self._passed_over.add(path)
+        return True
+
+    @pytest.hookimpl(tryfirst=True, specname="pytest_make_collect_report")
+    def pytest_make_collect_report_unless_spared(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        spared = isinstance(collector, pytest.File) and self._name(str(collector.path)) in self._findings.spared
+        return pytest.CollectReport(collector.nodeid, "passed", None, []) if spared else None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        file = None
+        with self._guard():
+            file = self._file_to_collect(collector)
+        if file is None:
+            report = yield
+            self._is_whole &= not report.failed
+            return report
+        self._recorder.begin(file.needs)
+        try:
+            report = yield
+            file.failed |= report.failed
+            with self._guard():
+                self._note_collector(collector, file)
+            return report
+        finally:
+            self._recorder.end()
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        holder = _file_of(item)
+        path = self._name(str(holder.path)) if holder else ""
+        if file := self._files.get(path):
+            file.items.append(item)
+            self.identities[item] = (path, item.nodeid, 0)
+        else:
+            self._is_whole = False
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> Generator[None]:
+        yield
+        reused: set[pytest.Item] = set()
+        with self._guard():
+            self.orders.collection_done()
+            self._note_files(config, set(items))
+            self._note_walk()
+            reused = self._reused(items)
+        if reused:
+            config.hook.pytest_deselected(items=[item for item in items if item in reused])
+            items[:] = [item for item in items if item not in reused]
+
+    def _file_to_collect(self, collector: pytest.Collector) -> TestFile | None:
+        holder = _file_of(collector)
+        path = self._name(str((holder or collector).path))
+        if holder is None:
+            if isinstance(collector, pytest.Directory):
+                self._folders[path] = self._now[nodes.LISTING + path]
+            return None
+        if path not in self._files and path not in self._findings.spared:
+            if counts := self.orders.spares(path):
+                self._findings.spared[path] = counts
+            else:
+                self._files[path] = TestFile()
+        return self._files.get(path)
+
+    def _note_collector(self, collector: pytest.Collector, file: TestFile) -> None:
+        if isinstance(collector, pytest.Class):
+            for base in getattr(collector.obj, "__mro__", ()):
+                file.watched.update(self._members_key(sys.modules.get(base.__module__)))
+        if not isinstance(collector, pytest.File):
+            return
+        note, path = self._recorder.note, self._name(str(collector.path))
+        if isinstance(collector, pytest.Module) and not _is_doctest(collector) and path.endswith(".py"):
+            note(nodes.IMPORT + path)
+            if path not in self._recorder.inputs.texts:  # it did not compile, or it is part of an installed package
+                note(nodes.FILE + path)
+        else:
+            note(nodes.FILE + path)
+            note(nodes.IMPORT + path)
+        file.watched.add(nodes.MEMBERS + path)
+        for folder in _folders_above(path):
+            conftest = posixpath.normpath(f"{folder}/conftest.py")
+            self._recorder.inputs.admit(nodes.IMPORTABLE + folder)
+            file.watched.add(nodes.MEMBERS + conftest)
+            if conftest in self._recorder.inputs.texts:
+                note(nodes.IMPORT + conftest)
+        for pattern, extras in self._settings.inputs.items():
+            for extra in extras if fnmatch(path, pattern) else ():
+                note(nodes.VARIABLE + extra[1:] if extra.startswith("$") else nodes.GLOB + extra)
+
+    def _members_key(self, module: object) -> list[str]:
+        filename = module_file(module)
+        is_ours = filename and self._recorder.places.owner(filename) == PROJECT
+        return [nodes.MEMBERS + self._name(filename)] if filename and is_ours else []
+
+    def _note_files(self, config: pytest.Config, kept: set[pytest.Item]) -> None:
+        members = (key for plugin in config.pluginmanager.get_plugins() for key in self._members_key(plugin))
+        plugins = {key for key in members if not key.endswith("conftest.py")}
+        for path, file in self._files.items():
+            tests, left_out = {}, []
+            for item in file.items:
+                nodeid = self.identities[item][1]
+                tests[nodeid] = signature = self._signature(item)
+                self.identities[item] = (path, nodeid, signature)
+                if item not in kept:
+                    left_out.append(nodeid)
+            partial = path in self._scope.named or self._scope.resumes
+            watched = pack(map(nodes.node, file.watched | plugins))
+            self._findings.files[path] = Collected(
+                pack(file.needs), watched, tests, None if partial else left_out, file.failed
+            )
+
+    def _note_walk(self) -> None:
+        def was_passed_over(path: str) -> bool:
+            return path in self._passed_over or not self._passed_over.isdisjoint(_folders_above(path))
+
+        folders, files = self.orders.walk
+        for path in filter(was_passed_over, files):
+            self._findings.spared[path] = self.orders.spares(path) or (0, 0.0)
+        if self._is_whole:
+            unvisited = {folder: listing for folder, listing in folders.items() if was_passed_over(folder)}
+            self._findings.walk = (unvisited | self._folders, [*self._findings.spared, *self._files])
+
+    def _reused(self, items: list[pytest.Item]) -> set[pytest.Item]:
+        reusable = {path: self.orders.reusable(path) for path in self._files}
+        reused, running = set(), set()
+        spared = self._findings.spared
+        for item in reversed(items):
+            path, nodeid, signature = self.identities.get(item, ("", "", 0))
+            known = reusable.get(path, {}).get(nodeid)
+            if known and known[0] != signature:
+                self._findings.reasons[nodeid] = "the test's fixtures or marks changed"
+            elif known and self._is_named(path, nodeid):
+                self._findings.reasons[nodeid] = "the test is named on the command line"
+            elif known and known[2] and path in running:
+                self._findings.reasons[nodeid] = "the test leaves state that a later one may count on"
+            elif known:
+                reused.add(item)
+                count, seconds = spared.get(path, (0, 0.0))
+                spared[path] = (count + 1, seconds + known[1])
+                continue
+            running.add(path)
+        return reused
+
+    def _is_named(self, path: str, nodeid: str) -> bool:
+        name = nodeid.partition("::")[2]
+        selectors = self._scope.named.get(path, ())
+        return any(name == selector or name.startswith((selector + "::", selector + "[")) for selector in selectors)
+
+    def _signature(self, item: pytest.Item) -> int:
+        """Changes when a fixture is added, overridden or removed, or a hook marks the test differently."""
+        info: Any = getattr(item, "_fixtureinfo", None)
+        if id(info) not in self._fixture_signatures:
+            definitions = sorted(info.name2fixturedefs.items()) if info else []
+            origins = [(name, [getattr(one.func, "__module__", "") for one in found]) for name, found in definitions]
+            self._fixture_signatures[id(info)] = repr(origins)
+        marks = sorted({mark.name for mark in item.iter_markers()})
+        return nodes.node(f"{self._fixture_signatures[id(info)]}{marks}")
+
+
+def _file_of(node: pytest.Item | pytest.Collector) -> pytest.File | None:
+    return node.getparent(pytest.File)  # type: ignore[type-abstract]
+
+
+def _is_doctest(collector: pytest.Collector) -> bool:
+    return type(collector).__name__.startswith("Doctest")
+
+
+def _folders_above(path: str) -> Iterator[str]:
+    while (parent := posixpath.dirname(path)) != path:
+        path = parent
+        yield path or "."

@@ -1,0 +1,134 @@
+"""The process that the user started: it plans the run, hears from xdist's workers, reports and stores."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from pytest_tausik import summary
+from pytest_tausik.collection import Guard
+from pytest_tausik.options import Scope, context_of, coverage_threshold
+from tausik.config import Settings
+from tausik.errors import TausikError
+from tausik.proof.sessions import SessionRecord
+from tausik.selection.causes import fact
+from tausik.selection.findings import Findings
+from tausik.selection.orders import Orders, PlannedOrders, SinceOrders
+from tausik.selection.plan import Plan
+from tausik.selection.record.imports import module_file
+from tausik.selection.record.recorder import Recorder
+
+_WORTH_WORKERS = 2.0  # seconds of tests; each worker has to start pytest and import the project
+
+
+class Controller:
+    def __init__(self, config: pytest.Config, recorder: Recorder, own: Findings, scope: Scope, guard: Guard) -> None:
+        self.plan = Plan(config.rootpath, recorder.variables)
+        self.orders = Orders()
+        self._config, self._recorder, self._own, self._scope, self._guard = config, recorder, own, scope, guard
+        mode = "all" if config.option.tausik_all else "select" if config.option.tausik_since is None else "since"
+        self._record = SessionRecord(self.plan, mode, recorder.started / 1e9)
+        self._record.reports.append(own)
+        self._finished = False
+
+    @property
+    def distributes(self) -> bool:
+        option = self._config.option
+        if getattr(option, "numprocesses", None) == 0 or option.collectonly:
+            return False
+        workers = getattr(option, "numprocesses", None)
+        if workers in ("auto", "logical") and option.usepdb:
+            return False
+        return bool(workers or (getattr(option, "tx", None) and (option.dist != "no" or option.distload)))
+
+    def prepare(self, parser: pytest.Parser, settings: Settings) -> None:
+        recorder, plan = self._recorder, self.plan
+        with self._guard():
+            context = context_of(self._config, parser, plan.places, settings, recorder.variables, recorder.import_path)
+            try:
+                plan.load(context)
+            except Exception as error:
+                plan.index.discard()
+                plan.start_over(context, fact(f"the cache could not be used ({error!r})"))
+            self.orders = self._choose_orders()
+            workers = getattr(self._config.option, "numprocesses", None)
+            if self.orders.is_idle or (workers in ("auto", "logical") and self.orders.cost() < _WORTH_WORKERS):
+                self._config.option.numprocesses = 0
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["tausik"] = Orders().dumps()
+        with self._guard():
+            node.workerinput["tausik"] = self.orders.dumps()
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        if data := getattr(node, "workeroutput", {}).pop("tausik", None):
+            self._record.reports.append(Findings.loads(data))
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._record.started_tests.add(report.nodeid)
+        self.pytest_collectreport(report)
+
+    def pytest_collectreport(self, report: pytest.CollectReport | pytest.TestReport) -> None:
+        if report.failed:
+            self._record.failed.setdefault(report.nodeid, report.when or "collect")
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self._finished = True
+        if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and self._record.has_spared_tests:
+            session.exitstatus = pytest.ExitCode.OK
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None]:
+        yield
+        lines: list[str] = []
+        with self._guard():
+            self.plan.resolve_doubts(self._recorder.loaded.union(*(found.loaded for found in self._record.reports)))
+            lines = summary.details(self._record, explain=self._config.option.tausik_why)
+        for line in (*lines, summary.line(self._record)):
+            terminalreporter.line(line)
+
+    def finish(self, exit_code: int) -> str | None:
+        """Store the run. Returns what the user should know if that failed."""
+        if not self._finished or self._config.option.collectonly or self._record.fault:
+            return None
+        scope = self._scope
+        try:
+            self._recorder.stop()
+            self.plan.resolve_doubts(self._recorder.loaded)
+            if not (self.orders.is_idle and self.plan.is_stored):
+                self._own.take_from(self._recorder, self.plan.now.remembered)
+            self._record.store(scope.view, scope.walk, int(exit_code), narrowed=scope.narrowed)
+        except TausikError as error:
+            return f"the run is not on record: {error.message}. {error.fix}"
+        except Exception as error:
+            self.plan.index.discard()
+            return f"the results could not be stored, so everything will run next time ({error!r})"
+        return None
+
+    def _choose_orders(self) -> Orders:
+        scope, record = self._scope, self._record
+        if threshold := coverage_threshold(self._config):
+            record.everything = f"coverage has to reach {threshold:g}%, which takes every test"
+        elif record.mode == "since":
+            return self._since_orders()
+        elif record.mode == "select":
+            return PlannedOrders(self.plan, scope.view, scope.walk, self._recorder.loaded, scope.named.keys())
+        return Orders()
+
+    def _since_orders(self) -> Orders:
+        from tausik.selection.since import Reach, changed_since  # they import GitPython and parse the project
+
+        root, places = self._config.rootpath, self.plan.places
+        try:
+            changed = changed_since(root, self._config.option.tausik_since)
+        except TausikError as error:
+            raise pytest.UsageError(f"--tausik-since: {error.message}\n{error.fix}") from error
+        files = filter(None, map(module_file, self._config.pluginmanager.get_plugins()))
+        plugins = [name for name in map(places.name, files) if name in self._recorder.inputs.texts]
+        self._record.reach = reach = Reach(root, changed, [name for name in plugins if "conftest" not in name])
+        self._record.everything = reach.everything
+        return Orders() if reach.everything else SinceOrders(reach, self._scope.named.keys())

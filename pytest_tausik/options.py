@@ -1,0 +1,89 @@
+"""Sort pytest's options into those that can change a test's outcome and those that only pick or show tests."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import pytest
+
+from tausik.config import Settings
+from tausik.selection.fingerprints import digest
+from tausik.selection.places import Places, absolute
+
+_NARROWING = ("keyword", "markexpr", "deselect")
+_WALKING = ("ignore", "ignore_glob", "pyargs")
+# Any option that is not listed here, a third party's too, keeps its results apart.
+_HARMLESS = frozenset(
+    {*_NARROWING, *_WALKING, "file_or_dir", "maxfail", "collectonly", "continue_on_collection_errors", "rootdir"}
+    | {"lf", "failedfirst", "newfirst", "last_failed_no_failures", "cacheclear", "basetemp", "inifilename"}
+    | {"verbose", "quiet", "no_header", "no_summary", "reportchars", "disable_warnings", "showlocals", "tbstyle"}
+    | {"showcapture", "fulltrace", "color", "code_highlight", "fold_skipped", "force_short_summary", "xfail_tb"}
+    | {"durations", "durations_min", "xmlpath", "junitprefix", "usepdb", "usepdb_cls", "trace", "pastebin"}
+    | {"numprocesses", "maxprocesses", "dist", "distload", "tx", "maxworkerrestart", "maxschedchunk", "testrunuid"}
+    | {"no_cov", "no_cov_on_fail", "htmlpath", "self_contained_html", "report_log", "loadgroup"}
+)
+_HARMLESS_FAMILIES = ("tausik", "cov_", "stepwise")
+# Read by C code, where no sensor sees it.
+_NATIVE_VARIABLES = ("TZ", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "PYTHONHASHSEED", "PYTHONIOENCODING")
+_INTERPRETER_FLAGS = ("optimize", "bytes_warning", "dev_mode", "utf8_mode", "warn_default_encoding")
+
+
+class Scope(NamedTuple):
+    """Which tests the command line asks for."""
+
+    view: str
+    walk: str
+    named: dict[str, list[str]]  # file -> the parts after "::" of the node ids given for it
+    resumes: bool  # --lf or --sw picks tests by what pytest remembers
+    narrowed: bool  # beyond what the project's own settings select
+
+
+def scope_of(config: pytest.Config, parser: pytest.Parser, places: Places) -> Scope:
+    named: dict[str, list[str]] = {}
+    for argument in config.args:
+        file, _, selector = argument.partition("::")
+        if selector:
+            named.setdefault(places.name(absolute(str(config.invocation_params.dir / file))), []).append(selector)
+    view = [config.getoption(name, None) or None for name in _NARROWING]
+    walk = [[argument.partition("::")[0] for argument in config.args], *(config.getoption(name) for name in _WALKING)]
+    resumes = any(config.getoption(name, False) for name in ("lf", "stepwise", "stepwise_skip", "stepwise_reset"))
+    typed = parser.parse_known_args(
+        [*shlex.split(os.environ.get("PYTEST_ADDOPTS", "")), *config.invocation_params.args]
+    )
+    narrowed = resumes or any(getattr(typed, name, None) for name in (*_NARROWING, *_WALKING, "file_or_dir"))
+    return Scope(repr(view), repr(walk), named, resumes, narrowed or config.invocation_params.dir != config.rootpath)
+
+
+def context_of(
+    config: pytest.Config,
+    parser: pytest.Parser,
+    places: Places,
+    settings: Settings,
+    variables: Mapping[str, str],
+    import_path: Sequence[str],
+) -> dict[str, str]:
+    """Keyed by the words that a message uses."""
+    defaults = vars(parser.parse_known_args([]))
+    context = {
+        "the interpreter": repr([sys.version, sys.warnoptions, [getattr(sys.flags, f) for f in _INTERPRETER_FLAGS]]),
+        "the import path": repr([places.name(absolute(entry)) for entry in import_path]),
+        "the current folder": places.name(str(config.invocation_params.dir)),
+        "the choice of settings file": places.name(str(config.inipath)) if config.inipath else "",
+        "the `inputs` setting": repr(settings.inputs),
+        **{f"${name}": digest(variables[name]) for name in _NATIVE_VARIABLES if name in variables},
+    }
+    for name, value in vars(config.option).items():
+        if name not in _HARMLESS and not name.startswith(_HARMLESS_FAMILIES) and value != defaults.get(name, value):
+            context[f"the option `{name}`"] = digest(repr(value))
+    if any(name.startswith("__editable__") for name in sys.modules):
+        context["the project's place"] = places.root  # such an install would not follow a copy of the project
+    return context
+
+
+def coverage_threshold(config: pytest.Config) -> float | None:
+    options = getattr(config.pluginmanager.get_plugin("_cov"), "options", None)
+    return None if getattr(options, "no_cov", True) else getattr(options, "cov_fail_under", None)

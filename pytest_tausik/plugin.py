@@ -1,0 +1,48 @@
+"""The pytest entry point. Without one of its flags it imports nothing more, and does nothing."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Generator, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+
+import pytest
+
+
+class _OwnModules:
+    """pytest would rewrite the asserts in all our modules, and pass over the bytecode that was installed with them."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path) if name.startswith(("tausik.", "pytest_tausik.")) else None
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("tausik", "run only the tests that a change can affect")
+    group.addoption("--tausik", action="store_true", help="run the affected tests, and reuse the other results")
+    group.addoption("--tausik-why", action="store_true", help="as --tausik, and show why each test ran")
+    group.addoption(
+        "--tausik-all",
+        action="store_true",
+        help="run every test, record, and report any failure that selection would have missed",
+    )
+    group.addoption(
+        "--tausik-since",
+        metavar="REF",
+        help="select from the git diff against REF and the import graph; needs no earlier run",
+    )
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Parser) -> Generator[None]:
+    """Start before conftest files and Django's settings are imported."""
+    flags = early_config.known_args_namespace
+    if flags.tausik or flags.tausik_why or flags.tausik_all or flags.tausik_since is not None:
+        sys.meta_path.insert(0, _OwnModules())
+        from pytest_tausik.session import start
+
+        start(early_config, parser)
+    return (yield)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "tausik_always: run this test on every --tausik run")

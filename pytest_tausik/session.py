@@ -1,0 +1,107 @@
+"""One pytest process under a tausik flag: start the recorder, then act as the controller or as an xdist worker."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pytest
+
+from pytest_tausik.collection import Collection
+from pytest_tausik.controller import Controller
+from pytest_tausik.options import Scope, scope_of
+from pytest_tausik.running import Running
+from tausik.config import Settings, load_settings
+from tausik.errors import TausikError
+from tausik.selection import nodes
+from tausik.selection.edges import printable
+from tausik.selection.findings import Findings
+from tausik.selection.fingerprints import Fingerprints
+from tausik.selection.orders import ReceivedOrders
+from tausik.selection.places import Places
+from tausik.selection.record.recorder import Recorder
+
+
+def start(config: pytest.Config, parser: pytest.Parser) -> None:
+    try:
+        settings = load_settings(config.rootpath)
+    except TausikError as error:
+        raise pytest.UsageError(f"tausik: {error.message}\n{error.fix}") from error
+    try:
+        recorder = Recorder(Places(str(config.rootpath)))
+        config.add_cleanup(recorder.stop)
+        recorder.start()
+    except Exception as error:
+        config.pluginmanager.register(Unavailable(repr(error)), "tausik-unavailable")
+        return
+    if config.inipath:
+        recorder.note(nodes.SETTINGS + recorder.places.name(str(config.inipath)))
+    config.pluginmanager.register(Session(parser, settings, recorder), "tausik-session")
+
+
+class Unavailable:
+    def __init__(self, problem: str) -> None:
+        self._problem = problem
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        terminalreporter.line(printable(f"tausik: ran everything, since recording could not start: {self._problem}"))
+
+
+class Session:
+    def __init__(self, parser: pytest.Parser, settings: Settings, recorder: Recorder) -> None:
+        self._parser, self._settings, self._recorder = parser, settings, recorder
+        self._findings = Findings()
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Around all our own work: a fault in it must not look like a test's, and nothing may be stored after one."""
+        try:
+            with self._recorder.sensors:
+                yield
+        except pytest.UsageError:
+            raise
+        except Exception as error:
+            self._findings.fault = self._findings.fault or repr(error)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, int, int]:
+        if any(config.getoption(name, False) for name in ("help", "version", "markers", "showfixtures", "cacheshow")):
+            return (yield)
+        scope = scope_of(config, self._parser, self._recorder.places)
+        if hasattr(config, "workerinput"):
+            self._serve_as_worker(config, scope)
+            return (yield)
+        controller = Controller(config, self._recorder, self._findings, scope, self.guard)
+        try:
+            controller.prepare(self._parser, self._settings)
+            config.pluginmanager.register(controller, "tausik-controller")
+            if controller.distributes:
+                self._recorder.children.dismiss()
+            else:
+                self._observe(config, scope, controller.plan.now).orders = controller.orders
+            exit_code = yield
+            if problem := controller.finish(exit_code):
+                print(printable(f"tausik: {problem}"), file=sys.stderr)
+            return exit_code
+        finally:
+            controller.plan.index.close()
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if (output := getattr(session.config, "workeroutput", None)) is not None:
+            with self.guard():
+                self._recorder.stop()
+                self._findings.take_from(self._recorder, {})
+            output["tausik"] = self._findings.dumps()
+
+    def _serve_as_worker(self, config: Any, scope: Scope) -> None:
+        collection = self._observe(config, scope, Fingerprints(self._recorder.places, {}, {}))
+        collection.orders = ReceivedOrders(config.workerinput["tausik"])
+
+    def _observe(self, config: pytest.Config, scope: Scope, now: Fingerprints) -> Collection:
+        collection = Collection(self._recorder, self._findings, now, self._settings, scope, self.guard)
+        config.pluginmanager.register(collection, "tausik-collection")
+        config.pluginmanager.register(Running(self._recorder, self._findings, collection, self.guard), "tausik-running")
+        return collection

@@ -1,0 +1,33 @@
+"""What the terminal says about a run."""
+
+from __future__ import annotations
+
+from tausik.proof.sessions import SessionRecord
+from tausik.selection.edges import printable, render
+
+
+def line(record: SessionRecord) -> str:
+    ran = len(record.started_tests)
+    reused, saved = record.spared
+    if record.fault:
+        return printable(f"tausik: {ran} ran, and nothing is stored, after a fault in tausik itself: {record.fault}")
+    if record.mode == "since":
+        counts = f"{ran} ran, {len(record.spared_files)} unaffected test files left out"
+    else:
+        counts = f"{ran} ran, {reused} reused, {saved:.1f}s saved"
+    if record.mode == "all":
+        note = f"selection would have missed {len(record.misses) or 'no'} failure{'s' * (len(record.misses) != 1)}"
+    elif record.everything or (record.plan.everything and record.mode == "select"):
+        note = f"nothing reused: {record.everything or record.first_cause}"
+    else:
+        note = "nothing to run" if reused and not ran and not record.failed else ""
+    return printable(f"tausik: {counts} ({note})" if note else f"tausik: {counts}")
+
+
+def details(record: SessionRecord, *, explain: bool) -> list[str]:
+    lines = []
+    for chain, tests in record.reasons.items() if explain else ():
+        lines += [printable(f"tausik: why {nodeid} ran") for nodeid in tests]
+        lines += [f"  {edge}" for edge in render(chain)]
+    lines += [printable(f"tausik: MISSED by selection, and always run from now on: {name}") for name in record.misses]
+    return lines

@@ -1,0 +1,144 @@
+"""One pytest session, from the reports of its processes to the cache and the record."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tausik.proof.misses import add_misses, known_misses
+from tausik.proof.runs import Red, Run, record_run
+from tausik.selection.causes import fact
+from tausik.selection.edges import Edge
+from tausik.selection.findings import Findings
+from tausik.selection.fingerprints import digest
+from tausik.selection.index import identity
+from tausik.selection.plan import Plan
+from tausik.selection.stored import FAILED, PENDING, Result
+from tausik.selection.update import update
+
+if TYPE_CHECKING:
+    from tausik.selection.since import Reach
+
+_TESTS_FAILED = 1
+
+
+class SessionRecord:
+    def __init__(self, plan: Plan, mode: str, started: float) -> None:
+        self.plan, self.mode, self._started = plan, mode, started
+        self.reports: list[Findings] = []
+        self.started_tests: set[str] = set()
+        self.failed: dict[str, str] = {}  # node id -> phase
+        self.everything: str | None = None  # why selection is off, if it is
+        self.reach: Reach | None = None
+
+    @property
+    def fault(self) -> str | None:
+        return next((findings.fault for findings in self.reports if findings.fault), None)
+
+    @property
+    def spared_files(self) -> dict[str, tuple[int, float]]:
+        return self.reports[-1].spared  # every worker collects the same
+
+    @property
+    def spared(self) -> tuple[int, float]:
+        counts = self.spared_files.values()
+        return sum(count for count, _ in counts), sum(seconds for _, seconds in counts)
+
+    @property
+    def has_spared_tests(self) -> bool:
+        return bool(self.spared_files if self.mode == "since" else self.spared[0])
+
+    @property
+    def first_cause(self) -> str:
+        return self.plan.everything.chain()[0].text if self.plan.everything else ""
+
+    @cached_property
+    def misses(self) -> list[str]:
+        """Failures of tests whose earlier result looked as if it still held."""
+        return self._contradicted if self.mode == "all" else []
+
+    @cached_property
+    def reasons(self) -> dict[tuple[Edge, ...], list[str]]:
+        """The tests that ran, under the chain that led to them."""
+        said = {nodeid: reason for findings in self.reports for nodeid, reason in findings.reasons.items()}
+        grouped: dict[tuple[Edge, ...], list[str]] = {}
+        for path, nodeid, _ in self._results():
+            if self.reach and not self.everything:
+                chain = self.reach.chain(path) or [Edge("the test is named on the command line", observed=True)]
+            else:
+                cause = self.plan.cause(path, nodeid)
+                chain = (cause or fact(said.get(nodeid) or self.everything or "every test was asked for")).chain()
+            grouped.setdefault(tuple(chain), []).append(nodeid)
+        return grouped
+
+    def store(self, view: str, walk: str, exit_code: int, *, narrowed: bool) -> None:
+        plan, root = self.plan, Path(self.plan.places.root)
+        ran = {nodeid: result.outcome for _, nodeid, result in self._results()} | {
+            nodeid: FAILED for nodeid, phase in self.failed.items() if phase != "collect"
+        }
+        # A hook can fail the session although no test failed. Reusing the tests would turn the next run green.
+        if exit_code == _TESTS_FAILED and not self.failed:
+            for findings in self.reports:
+                for tests in findings.results.values():
+                    tests.update({nodeid: result._replace(outcome=PENDING) for nodeid, result in tests.items()})
+        if ran:
+            plan.index.add_note("reasons", {tuple(map(tuple, chain)): tests for chain, tests in self.reasons.items()})
+        if plan.now.has_learned:
+            plan.index.add_note("stamps", plan.now.remembered)
+        if any(findings.inputs for findings in self.reports):
+            doubted = bool(self._contradicted)  # older generations hold the same false result
+            update(
+                plan, self.reports, view, walk, self.failed.keys(), {*self.misses, *(known_misses(root) if ran else ())}
+            )
+            plan.index.save(plan.generation, forget_others=doubted)
+        else:
+            plan.index.save(None, promote=plan.promote)
+        self._record(root, ran, exit_code, narrowed)
+
+    @cached_property
+    def _contradicted(self) -> list[str]:
+        failures = [(path, nodeid, result) for path, nodeid, result in self._results() if result.outcome == FAILED]
+        reusable = {path: self.plan.reusable(path) for path in {path for path, _, _ in failures}}
+        return [nodeid for path, nodeid, new in failures if reusable[path].get(nodeid, (None,))[0] == new.signature]
+
+    def _results(self) -> Iterator[tuple[str, str, Result]]:
+        for findings in self.reports:
+            for path, tests in findings.results.items():
+                yield from ((path, nodeid, result) for nodeid, result in tests.items())
+
+    def _record(self, root: Path, ran: dict[str, str], exit_code: int, narrowed: bool) -> None:
+        plan, files = self.plan, self.plan.generation.files
+        in_run = {*self.spared_files, *(path for findings in self.reports for path in findings.files)}
+
+        def read_sheet(path: str) -> dict[str, str | None]:
+            tests = plan.index.record(files[path]).tests
+            return {nodeid: None if result.outcome == PENDING else result.outcome for nodeid, result in tests.items()}
+
+        run = Run(
+            started=self._started,
+            seconds=time.time() - self._started,
+            exit_code=exit_code,
+            mode=self.mode,
+            narrowed=narrowed,
+            inputs=identity(plan.generation),
+            environment=digest(repr(sorted(plan.generation.context.items()))),
+            ran=ran,
+            reused=self.spared[0],
+            sheets={path: files[path][2] for path in in_run if path in files},
+            reds=list(self._reds()),
+        )
+        record_run(root, run, read_sheet)
+        if self.misses:
+            add_misses(root, self.misses)
+
+    def _reds(self) -> Iterator[Red]:
+        texts = {path: text for findings in self.reports for path, text in findings.red_sources.items()}
+        unexplained = dict(self.failed)
+        for path, nodeid, phase, error, by_check in (red for findings in self.reports for red in findings.reds):
+            if nodeid in self.failed:  # not so when a rerun passed
+                unexplained.pop(nodeid, None)
+                yield Red(nodeid, phase, error, by_check, texts.get(path))
+        yield from (Red(nodeid, phase, None, False, None) for nodeid, phase in unexplained.items())

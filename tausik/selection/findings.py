@@ -1,0 +1,107 @@
+"""All that one pytest process learned, as plain data that an xdist worker can send."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import posixpath
+import sys
+from typing import NamedTuple
+
+from tausik.selection import nodes
+from tausik.selection.fingerprints import UNKNOWN, Fingerprints, Remembered, digest, kind_of, stamp
+from tausik.selection.places import LIBRARY, PROJECT, STANDARD, absolute
+from tausik.selection.record.imports import module_attribute, module_file
+from tausik.selection.record.recorder import Recorder
+from tausik.selection.stored import Result, pack
+
+
+class Collected(NamedTuple):
+    needs: bytes
+    watched: bytes
+    tests: dict[str, int]  # node id -> signature
+    left_out: list[str] | None  # by the narrowing options; None if the file was collected only in part
+    failed: bool
+
+
+class Findings:
+    def __init__(self) -> None:
+        self.inputs: dict[str, str] = {}
+        self.texts: dict[str, bytes] = {}
+        self.scopes: dict[str, bytes] = {}
+        self.states: dict[str, tuple[str, ...]] = {}
+        self.modules: dict[str, str] = {}
+        self.files: dict[str, Collected] = {}
+        self.results: dict[str, dict[str, Result]] = {}  # by file
+        self.walk: tuple[dict[str, str], list[str]] | None = None  # None if collection stopped short
+        self.reds: list[tuple[str, str, str, str | None, bool]] = []  # file, node id, phase, error, by a check
+        self.spared: dict[str, tuple[int, float]] = {}  # file -> tests reused, seconds saved
+        self.red_sources: dict[str, bytes] = {}
+        self.loaded: set[str] = set()
+        self.fault: str | None = None
+        self.reasons: dict[str, str] = {}  # for tests that ran although they had a result
+
+    def dumps(self) -> bytes:
+        files = {path: tuple(collected) for path, collected in self.files.items()}
+        results = {path: {name: tuple(one) for name, one in tests.items()} for path, tests in self.results.items()}
+        return marshal.dumps(vars(self) | {"files": files, "results": results})
+
+    @classmethod
+    def loads(cls, data: bytes) -> Findings:
+        findings = cls()
+        vars(findings).update(marshal.loads(data))
+        findings.files = {path: Collected(*collected) for path, collected in findings.files.items()}
+        for tests in findings.results.values():
+            tests.update({nodeid: Result(*result) for nodeid, result in tests.items()})
+        return findings
+
+    def take_from(self, recorder: Recorder, remembered: Remembered) -> None:
+        """Fingerprint what the run touched. An input that changed on the way matches nothing afterwards."""
+        self._note_modules(recorder)
+        places, inputs = recorder.places, recorder.inputs
+        earlier = dict(remembered)
+        now = Fingerprints(places, recorder.variables, remembered)
+        for key, first in inputs.stamps.items():
+            kind, name = nodes.split(key)
+            value = now[key]
+            if kind == nodes.SOURCE and name in inputs.texts:
+                steady = first is not None and first[4] < recorder.started and value == digest(inputs.texts[name])
+                self.texts[value] = inputs.texts[name]
+            elif kind == nodes.EXISTS:
+                steady = value == kind_of(first)
+            elif kind == nodes.FILE:
+                same_stamp = first == stamp(places.path(name)) and (first is None or first[4] < recorder.started)
+                folder = kind_of(first) == value == "folder"
+                steady = same_stamp or folder or value.removesuffix("x") == earlier.get(key, (None, None))[1]
+            elif kind == nodes.LISTING:
+                steady = value == inputs.listings.get(name, value)
+            else:
+                steady = True
+            self.inputs[key] = value if steady else UNKNOWN
+        self.scopes = {key: pack(needs) for key, needs in recorder.scopes.items()}
+        self.states, self.loaded = recorder.states, recorder.loaded
+        self.red_sources = {path: inputs.texts[path] for path, *_ in self.reds if path in inputs.texts}
+
+    def _note_modules(self, recorder: Recorder) -> None:
+        """Where imports look, and what they found that is not Python source of the project."""
+        places = recorder.places
+        folders = {posixpath.dirname(name) or "." for name in recorder.inputs.texts}
+        for entry in map(absolute, filter(lambda entry: isinstance(entry, str), {*recorder.import_path, *sys.path})):
+            if places.owner(entry) != STANDARD and not recorder.inputs.is_made(places.name(entry)):
+                recorder.note_for_all(nodes.SITE + places.name(entry))
+                if places.owner(entry) == PROJECT:
+                    folders.add(places.name(entry))
+        for name, module in list(sys.modules.items()):
+            filename = module_file(module)
+            owner = places.owner(filename) if filename else STANDARD
+            self.modules[name] = places.name(filename) if filename and owner == PROJECT else ""
+            if filename and owner == LIBRARY:
+                recorder.note_for_all(nodes.LIBRARY + filename)
+            elif filename and owner == PROJECT and not filename.endswith(".py"):
+                recorder.note_for_all(nodes.FILE + places.name(filename))
+            elif not filename:
+                portions = getattr(module_attribute(module, "__path__"), "_path", ())  # of a namespace package
+                folders.update(places.name(path) for path in portions if places.owner(path) == PROJECT)
+        for folder in folders:
+            if os.path.isdir(places.path(folder)) and not recorder.inputs.is_made(folder):
+                recorder.inputs.admit(nodes.IMPORTABLE + folder)

@@ -1,0 +1,192 @@
+"""What each input looks like now. Content decides; size and time only save reading a file again."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from os import listdir, stat
+from stat import S_ISDIR, S_ISREG
+
+from tausik.selection import nodes
+from tausik.selection.places import Places, is_scratch
+
+Stamp = tuple[int, int, int, int, int] | None  # mode, size, inode, time written, time changed; None if absent
+Remembered = dict[str, tuple[Stamp, str]]
+
+ABSENT = "absent"
+UNKNOWN = "unknown"  # equal to nothing, not even to itself
+VOLATILE_VARIABLES = re.compile(
+    r"_|OLDPWD|SHLVL|TAUSIK_REPORTS|PYTEST_(CURRENT_TEST|VERSION|XDIST_\w+)|COV_CORE_\w+|\w*(SESSION|WINDOW)_?ID"
+).fullmatch
+_SETTLED_NS = 2_000_000_000  # a coarse clock can give two writes the same time
+_METADATA = ("RECORD", "METADATA", "PKG-INFO", "entry_points.txt")
+_NOT_THE_PROJECT = frozenset({"node_modules", ".tox", ".nox"})
+
+
+def digest(data: bytes | str) -> str:
+    content = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
+    return hashlib.sha256(content).hexdigest()[:24]
+
+
+def stamp(path: str) -> Stamp:
+    try:
+        found = stat(path)
+    except (OSError, ValueError):
+        return None
+    return found.st_mode, found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns
+
+
+def kind_of(found: Stamp) -> str:
+    return ABSENT if found is None else "folder" if S_ISDIR(found[0]) else "file"
+
+
+class Fingerprints:
+    """One look at the world: each answer is computed once."""
+
+    def __init__(self, places: Places, variables: Mapping[str, str], remembered: Remembered) -> None:
+        self.remembered = remembered
+        self._at_first = dict(remembered)
+        self._places = places
+        self._variables = {name: value for name, value in variables.items() if not VOLATILE_VARIABLES(name)}
+        self._known: dict[str, str] = {}
+        self._settled_before = time.time_ns() - _SETTLED_NS
+        self._readers: dict[str, Callable[[str], str]] = {
+            nodes.SOURCE: lambda name: self._from_disk(nodes.FILE, name, _content),
+            nodes.FILE: self._file,
+            nodes.EXISTS: lambda name: kind_of(stamp(places.path(name))),
+            nodes.LISTING: lambda name: self._from_disk(nodes.LISTING, name, listing),
+            nodes.IMPORTABLE: lambda name: self._from_disk(nodes.IMPORTABLE, name, _importable),
+            nodes.LIBRARY: _size_and_time,
+            nodes.SITE: self._distributions,
+            nodes.SETTINGS: lambda name: self._from_disk(nodes.SETTINGS, name, _pytest_settings),
+            nodes.GLOB: self._glob,
+            nodes.VARIABLE: lambda name: digest(self._variables[name]) if name in self._variables else ABSENT,
+            nodes.VARIABLE_NAMES: lambda _: digest(repr(sorted(self._variables))),
+            nodes.ENVIRONMENT: lambda _: digest(repr(sorted(self._variables.items()))),
+            nodes.TREE: lambda _: self._files(self._tree(places.root)),
+            nodes.GIT_HEAD: self._git_head,
+            nodes.DAY: lambda _: time.strftime("%Y-%m-%d") + time.strftime(" %d", time.gmtime()),
+            nodes.ALWAYS: lambda _: UNKNOWN,
+        }
+
+    def __getitem__(self, key: str) -> str:
+        value = self._known.get(key)
+        if value is None:
+            kind, subject = nodes.split(key)
+            value = self._known[key] = self._readers[kind](subject)
+        return value
+
+    @property
+    def has_learned(self) -> bool:
+        return self.remembered != self._at_first
+
+    def pretend_changed(self, key: str) -> None:
+        self._known[key] = UNKNOWN
+
+    def changed(self, before: Mapping[str, str]) -> list[str]:
+        return [key for key, value in before.items() if value != self[key] or value == UNKNOWN]
+
+    def _from_disk(self, kind: str, name: str, read: Callable[[str], str]) -> str:
+        path = os.path.join(self._places.root, name)
+        found = stamp(path)
+        if found is None:
+            return ABSENT
+        known = self.remembered.get(kind + name)
+        if known and known[0] == found:
+            return known[1]
+        if not (S_ISDIR if kind in (nodes.LISTING, nodes.IMPORTABLE) else S_ISREG)(found[0]):
+            return kind_of(found)
+        try:
+            value = read(path)
+        except OSError:
+            return "unreadable"
+        if max(found[3:]) < self._settled_before:
+            self.remembered[kind + name] = (found, value)
+        return value
+
+    def _file(self, name: str) -> str:
+        content = self._from_disk(nodes.FILE, name, _content)
+        return content + "x" if content != ABSENT and os.access(self._places.path(name), os.X_OK) else content
+
+    def _files(self, paths: Iterable[str]) -> str:
+        names = sorted(map(self._places.name, paths))
+        return digest(repr([(name, self[nodes.SOURCE + name]) for name in names]))
+
+    def _glob(self, pattern: str) -> str:
+        import glob  # rarely needed
+
+        root = self._places.root
+        found = glob.glob(pattern, root_dir=root, recursive=True, include_hidden=True)
+        paths = [self._places.path(name) for name in found if not any(map(is_scratch, name.split(os.sep)))]
+        return self._files({inner for path in paths for inner in (self._tree(path) if os.path.isdir(path) else [path])})
+
+    def _tree(self, top: str) -> Iterator[str]:
+        for folder, folders, files in os.walk(top):
+            if "pyvenv.cfg" in files or "CACHEDIR.TAG" in files or "conda-meta" in folders:
+                folders.clear()
+                continue
+            folders[:] = [name for name in folders if not is_scratch(name) and name not in _NOT_THE_PROJECT]
+            yield from (os.path.join(folder, name) for name in files if not is_scratch(name))
+
+    def _distributions(self, name: str) -> str:
+        folder = self._places.path(name)
+        if not os.path.isdir(folder):
+            return self[nodes.SOURCE + name]  # a zip file, or nothing
+        paths = []
+        for entry in listdir(folder):
+            if entry.endswith((".dist-info", ".egg-info")):
+                described = (os.path.join(folder, entry, file) for file in _METADATA)
+                paths += [path for path in described if os.path.exists(path)][: 1 if "dist" in entry[-9:] else None]
+            elif entry.endswith((".pth", ".egg-link")):
+                paths.append(os.path.join(folder, entry))
+        return self._files(paths)
+
+    def _git_head(self, _subject: str) -> str:
+        from pathlib import Path
+
+        from tausik import git
+        from tausik.errors import TausikError
+
+        try:
+            return digest(git.describe_head(Path(self._places.root)))
+        except TausikError:
+            return ABSENT
+
+
+def _content(path: str) -> str:
+    with open(path, "rb", buffering=0) as file:
+        small = file.read(1 << 16)
+        content = hashlib.sha256(small)
+        while chunk := file.read(1 << 16):
+            content.update(chunk)
+    return content.hexdigest()[:24]
+
+
+def listing(path: str) -> str:
+    return digest(repr(sorted(name for name in listdir(path) if not is_scratch(name))))
+
+
+def _importable(path: str) -> str:
+    """The names themselves, so that a change can be traced to the import that it affects."""
+    names = (name for name in listdir(path) if name.endswith((".py", ".so", ".pyd")) or name.isidentifier())
+    return "/".join(sorted(name for name in names if not is_scratch(name)))
+
+
+def _size_and_time(path: str) -> str:
+    found = stamp(path)
+    return ABSENT if found is None else f"{found[1]} {found[3]}"
+
+
+def _pytest_settings(path: str) -> str:
+    if os.path.basename(path) != "pyproject.toml":
+        return _content(path)
+    import tomllib  # pytest has read this file with it already
+
+    with open(path, "rb") as file:
+        try:
+            return digest(repr(tomllib.load(file).get("tool", {}).get("pytest")))
+        except ValueError:
+            return _content(path)

@@ -1,0 +1,255 @@
+"""From the inputs that changed since a generation, to every node that the change can affect."""
+
+from __future__ import annotations
+
+import ast
+import posixpath
+import sys
+from collections.abc import Callable, Iterator
+
+from tausik.selection import nodes
+from tausik.selection.causes import Cause, change_of, fact
+from tausik.selection.fingerprints import ABSENT, UNKNOWN, Fingerprints
+from tausik.selection.marks import Marks
+from tausik.selection.names import Names
+from tausik.selection.places import Places, stem
+from tausik.selection.stored import Generation, unpack
+from tausik.selection.syntax import statements
+from tausik.selection.syntax.corpus import Corpus
+from tausik.selection.syntax.diff import Diff
+from tausik.selection.syntax.module import FUNCTIONS, Module, functions, normalise
+
+_MOST_IMPORTS_REREAD = 40  # past this, parsing them costs more than it can save
+
+
+class Impact:
+    def __init__(
+        self, places: Places, generation: Generation, now: Fingerprints, old_text: Callable[[str], bytes | None]
+    ) -> None:
+        self.marks = Marks()
+        self.everything: Cause | None = None
+        self._generation, self._now, self._old_text = generation, now, old_text
+        sources = (key[len(nodes.SOURCE) :] for key in generation.inputs if key.startswith(nodes.SOURCE))
+        self._corpus = Corpus(places, sources)
+        self._names = Names(generation, self._corpus, self.marks)
+        self._reread: set[str] = set()
+
+    @property
+    def doubts(self) -> dict[str, Cause]:
+        return {path: cause for path, cause in self._names.doubts.items() if nodes.IMPORT + path not in self.marks}
+
+    def spread(self, changed: list[str]) -> None:
+        for key in sorted(changed, key=lambda key: key.startswith(nodes.SOURCE)):
+            kind, subject = nodes.split(key)
+            if kind == nodes.SOURCE:
+                self._source_changed(subject, self._generation.inputs[key], self._now[key])
+            elif kind == nodes.IMPORTABLE:
+                self._entries_changed(subject, self._generation.inputs[key], self._now[key])
+            else:
+                self.marks.mark(key, change_of(key))
+            if self._reaches_session():
+                return
+        while self.marks.fresh and not self._reaches_session():
+            while self._names.step():
+                if self._reaches_session():
+                    return
+            self._pass_on()
+        self._reaches_session()
+
+    def _reaches_session(self) -> bool:
+        session = self._generation.scopes.get(nodes.SESSION, b"")
+        if self.everything is None and self.marks.touches(session):
+            self.everything = self.marks.explain("the whole session", session)
+        return self.everything is not None
+
+    def _pass_on(self) -> None:
+        """Shared work that depends on something affected is affected too."""
+        fresh, self.marks.fresh = self.marks.fresh, set()
+        for key, needs in self._generation.scopes.items():
+            if fresh.isdisjoint(unpack(needs)):
+                continue
+            kind, subject = nodes.split(key)
+            if kind == nodes.IMPORT:
+                for need, cause in self.marks.among(needs):
+                    if need.startswith(nodes.IMPORT):
+                        self._names.whole_module(subject, cause.tied(subject, need))
+                    else:
+                        self._import_changed(subject, cause.tied(f"the import of {subject}", need))
+            elif kind != nodes.SESSION:
+                cause = self.marks.explain(f"the fixture {subject}" if kind == nodes.FIXTURE else subject, needs)
+                self.marks.mark(key, cause)
+                if kind == nodes.KEEPER:
+                    self._names.keeper(key, cause, recomputed=True)
+
+    def _import_changed(self, path: str, cause: Cause) -> None:
+        """Something that the import ran or read is different, so any statement that runs code may give a new value."""
+        if path in self._reread:
+            return
+        self._reread.add(path)
+        module = self._corpus.module(path) if len(self._reread) <= _MOST_IMPORTS_REREAD else None
+        if module is None:
+            self._names.whole_module(path, cause)
+            return
+        self._names.doubts.setdefault(path, cause)
+        for statement in filter(statements.may_run_code, module.statements):
+            self._names.statement(path, statement, cause, registers=True)
+
+    def _entries_changed(self, folder: str, before: str, after: str) -> None:
+        old, new = set(before.split("/")), set(after.split("/"))
+        package = posixpath.basename(folder)
+        loaded = {tuple(name.split(".")[-2:]) for name in self._generation.modules}
+        on_path = nodes.SITE + folder in self._generation.inputs
+        for entry in sorted(old ^ new) if after != ABSENT else ():
+            path, name = posixpath.normpath(f"{folder}/{entry}"), entry.partition(".")[0]
+            cause = fact(f"{path} {'appeared' if entry in new else 'went away'}")
+            self.marks.mark(nodes.LOOKUP + name, cause)
+            if entry == "conftest.py" and entry in new:
+                self._compare(path, b"", cause)
+            elif entry == "__init__.py" and (entry in new or nodes.SOURCE + path not in self._generation.inputs):
+                self.everything = cause.then("modules may be imported under other names")
+            elif entry in new and ((package, name) in loaded or (on_path and (name,) in loaded)):
+                self.everything = cause.then(f"it may hide the module {name}")
+        if UNKNOWN in (before, after):
+            self.everything = change_of(nodes.IMPORTABLE + folder)
+
+    def _source_changed(self, path: str, before: str, after: str) -> None:
+        self.marks.mark(nodes.LOOKUP + stem(path), change_of(nodes.SOURCE + path))
+        old_text = None if UNKNOWN in (before, after) else self._old_text(before)
+        self._compare(path, old_text, change_of(nodes.SOURCE + path))
+
+    def _compare(self, path: str, old_text: bytes | None, cause: Cause) -> None:
+        new = self._corpus.module(path)
+        try:
+            old = None if old_text is None else Module(normalise(old_text))
+            diff = Diff(old, new) if old and new else None
+        except (SyntaxError, SyntaxWarning, ValueError):
+            old = diff = None
+        if diff is None:
+            self._anything_changed(path, old or new, cause)
+        elif diff:
+            self._apply(path, diff, old or Module(b""), new or Module(b""))
+
+    def _anything_changed(self, path: str, module: Module | None, cause: Cause) -> None:
+        self._names.whole_module(path, cause)
+        self.marks.mark(nodes.SURFACE, cause)
+        for qualname, _ in functions(module.statements if module else ()):
+            self.marks.mark(f"{nodes.CODE}{path}::{qualname}", cause)
+        for key in self._names.keepers_run_by(path):
+            self._names.keeper(key, cause, recomputed=False)
+        if posixpath.basename(path) == "conftest.py":
+            self.everything = cause
+
+    def _apply(self, path: str, diff: Diff, old: Module, new: Module) -> None:
+        names = self._names
+        self.marks.mark(nodes.WHOLE + path, change_of(nodes.SOURCE + path))
+        for statement, qualname, function in diff.bodies:
+            names.function(path, statement, qualname, function, fact(f"the body of {path}::{qualname} changed"))
+        for qualname in diff.test_methods:
+            for key in (f"{nodes.CODE}{path}::{qualname}", nodes.MEMBERS + path):
+                self.marks.mark(key, fact(f"{path}::{qualname} changed"))
+        for statement in diff.revised:
+            names.statement(path, statement, _edit_of(path, statement, "changed"))
+        self._apply_rebinding(path, diff, old, new)
+        if posixpath.basename(path) == "conftest.py" and nodes.IMPORT + path in self.marks:
+            self.everything = self.marks.causes[nodes.node(nodes.IMPORT + path)][1]
+
+    def _apply_rebinding(self, path: str, diff: Diff, old: Module, new: Module) -> None:
+        names = self._names
+        removed, added = _imports_apart(diff.removed), _imports_apart(diff.added)
+        was_bound = {name for statement in removed for name in statements.binds(statement)}
+        old_words = old.text.decode("utf-8", "replace")
+        # Rewriting `from a import b, c` as `from a import b, c, d` changes only d.
+        kept = {ast.dump(one) for one in removed if _is_import(one)} & set(map(ast.dump, filter(_is_import, added)))
+        for statement in (*removed, *added):
+            bound = statements.binds(statement)
+            cause = _edit_of(path, statement, "changed" if bound & was_bound else "is new")
+            if _is_import(statement) and ast.dump(statement) in kept and not self._is_rebound(new, bound):
+                if not statements.cannot_fail(statement):
+                    names.doubts.setdefault(path, cause)  # it may have moved
+                continue
+            if "__all__" in bound:
+                self._exports_changed(path, old, new, cause)
+            elif statement in added and statements.cannot_fail(statement) and not any(n in old_words for n in bound):
+                for name in bound:
+                    names.name(path, name, cause, new=True, unused=isinstance(statement, FUNCTIONS))
+                continue
+            if statement in removed:
+                names.doubts.setdefault(path, cause)
+            names.statement(path, statement, cause, registers=True)
+        self._imports_changed(path, old, new, [*removed, *added])
+
+    @staticmethod
+    def _is_rebound(module: Module, bound: set[str]) -> bool:
+        stars = b"import *" in module.text
+        return stars or sum(not bound.isdisjoint(statements.binds(one)) for one in module.statements) > 1
+
+    def _exports_changed(self, path: str, old: Module, new: Module, cause: Cause) -> None:
+        if old.exports is None or new.exports is None:
+            self._names.whole_module(path, cause)
+            return
+        for name in old.exports ^ new.exports:
+            self._names.doubts.update(dict.fromkeys(self._corpus.star_importers(path), cause))
+            self._names.export(path, name, cause)
+
+    def _imports_changed(self, path: str, old: Module, new: Module, edited: list[ast.stmt]) -> None:
+        """Importing a module runs it. Starting or ceasing to do so may switch its registrations on or off."""
+        if not any(_is_import(inner) for statement in edited for inner in statements.executed(statement)):
+            return
+        before, after = set(self._imported(path, old)), set(self._imported(path, new))
+        for name in sorted(before ^ after):
+            cause = fact(f"{path} {'now imports' if name in after else 'no longer imports'} {name}")
+            target = self._generation.modules.get(name)
+            if name in before or target is None or (target and not self._is_quiet(target)):
+                self._names.whole_module(path, cause)
+                for key in self._names.keepers_run_by(target) if target else ():
+                    self._names.keeper(key, cause, recomputed=False)
+
+    def _is_quiet(self, path: str) -> bool:
+        module = self._corpus.module(path)
+        return module is not None and not any(
+            (statements.has_effect(statement) and not statements.guard_of(statement) and not _is_import(statement))
+            or statements.may_register(statement)
+            for statement in module.statements
+        )
+
+    def _imported(self, path: str, module: Module) -> Iterator[str]:
+        """The modules outside the standard library that it imports at its top level."""
+        known = self._generation.modules
+        own = next((name for name, file in known.items() if file == path), "").split(".")
+        package = own if path.endswith("__init__.py") else own[:-1]
+        top_level = (one for one in module.statements if not statements.guard_of(one))
+        for statement in (inner for one in top_level for inner in statements.executed(one)):
+            found = []
+            if isinstance(statement, ast.Import):
+                found = [alias.name for alias in statement.names]
+            elif isinstance(statement, ast.ImportFrom):
+                start = package[: len(package) + 1 - statement.level] if statement.level else []
+                base = ".".join(filter(None, [*start, statement.module]))
+                folder = posixpath.dirname(known.get(base, ""))
+                entries = self._now[nodes.IMPORTABLE + folder].split("/") if folder else []
+                members = {entry.partition(".")[0] for entry in entries}
+                submodules = (a.name for a in statement.names if a.name in members or f"{base}.{a.name}" in known)
+                found = [base, *(f"{base}.{name}" for name in submodules)]
+            yield from (name for name in found if known.get(name) or name.split(".")[0] not in sys.stdlib_module_names)
+
+
+def _is_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Import | ast.ImportFrom)
+
+
+def _imports_apart(edited: list[ast.stmt]) -> list[ast.stmt]:
+    apart: list[ast.stmt] = []
+    for statement in edited:
+        if isinstance(statement, ast.Import):
+            apart += [ast.copy_location(ast.Import([alias]), statement) for alias in statement.names]
+        elif isinstance(statement, ast.ImportFrom):
+            module, level = statement.module, statement.level
+            apart += [ast.copy_location(ast.ImportFrom(module, [alias], level), statement) for alias in statement.names]
+        else:
+            apart.append(statement)
+    return apart
+
+
+def _edit_of(path: str, statement: ast.stmt, verb: str) -> Cause:
+    bound = sorted(statements.binds(statement))
+    return fact(f"{path}::{bound[0]} {verb}" if len(bound) == 1 else f"{path}:{statement.lineno} {verb}")

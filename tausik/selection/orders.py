@@ -1,0 +1,132 @@
+"""What collection is told: which paths to pass over, and which tests need not run."""
+
+from __future__ import annotations
+
+import marshal
+import math
+import posixpath
+from collections.abc import Set
+from typing import TYPE_CHECKING
+
+from tausik.selection import nodes
+from tausik.selection.plan import Plan
+from tausik.selection.stored import Walk
+
+if TYPE_CHECKING:
+    from tausik.selection.since import Reach
+
+Reusable = dict[str, tuple[int, float, bool]]
+
+
+class Orders:
+    """Collect and run everything."""
+
+    walk: Walk = ({}, [])  # what an earlier collection found
+    _changed: Set[str] = frozenset()  # its folders whose entries have changed since
+    _visited: Set[str] = frozenset()  # the paths that lead to something to collect
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it is known, before collection, that nothing has to run."""
+        return False
+
+    def cost(self) -> float:
+        """The seconds that the tests to run are expected to take."""
+        return math.inf
+
+    def passes_over(self, path: str) -> bool:
+        folders, parent = self.walk[0], posixpath.dirname(path) or "."
+        return path not in self._visited and (path in folders or (parent in folders and parent not in self._changed))
+
+    def spares(self, path: str) -> tuple[int, float] | None:
+        """For a file that need not be collected: how many results are reused, and the seconds that they took."""
+        return None
+
+    def collection_done(self) -> None:
+        pass
+
+    def reusable(self, path: str) -> Reusable:
+        return {}
+
+    def dumps(self) -> bytes:
+        """For xdist's workers, which all have to collect the same tests."""
+        return marshal.dumps((self.walk, set(), set(), self._spared_files(), {}))
+
+    def _spared_files(self) -> dict[str, tuple[int, float]]:
+        return {}
+
+
+class SinceOrders(Orders):
+    def __init__(self, reach: Reach, named: Set[str]) -> None:
+        self._reach, self._named = reach, named
+
+    def spares(self, path: str) -> tuple[int, float] | None:
+        return None if path in self._named or self._reach.chain(path) else (0, 0.0)
+
+    def _spared_files(self) -> dict[str, tuple[int, float]]:
+        return {path: (0, 0.0) for path in self._reach.files if self.spares(path)}
+
+
+class PlannedOrders(Orders):
+    def __init__(self, plan: Plan, view: str, walk: str, loaded: Set[str], named: Set[str]) -> None:
+        self._plan, self._view, self._loaded, self._named = plan, view, loaded, named
+        self.walk = folders, files = plan.generation.walks.get(walk, ({}, []))
+        self._changed = {name for name, listing in folders.items() if plan.now[nodes.LISTING + name] != listing}
+        self.unsettled = [path for path in files if path in named or not plan.is_settled(path, view, loaded)]
+        self.is_known = bool(folders) and not self._changed
+        # A conftest file may act on the whole session, so each is loaded as usual.
+        conftests = [name for name in folders if f"{nodes.SOURCE}{name}/conftest.py" in plan.generation.inputs]
+        self._visited = visited = set[str]()
+        for path in (*self.unsettled, *self._changed, *conftests):
+            while path and path not in visited:
+                visited.add(path)
+                path = posixpath.dirname(path)
+
+    @property
+    def is_idle(self) -> bool:
+        return self.is_known and not self.unsettled
+
+    def cost(self) -> float:
+        if not self.walk[0]:
+            return math.inf
+        seconds = 0.0
+        for path in self.unsettled:
+            record = self._plan.record(path)
+            if record is None:
+                return math.inf
+            reusable = self._plan.reusable(path)
+            seconds += sum(result.seconds for nodeid, result in record.tests.items() if nodeid not in reusable)
+        return seconds
+
+    def spares(self, path: str) -> tuple[int, float] | None:
+        if path in self._named or not self._plan.is_settled(path, self._view, self._loaded):
+            return None
+        tally = self._plan.tally(path, self._view)
+        return (tally.reusable, tally.saved) if tally else None
+
+    def collection_done(self) -> None:
+        self._plan.resolve_doubts(self._loaded)
+
+    def reusable(self, path: str) -> Reusable:
+        return self._plan.reusable(path)
+
+    def dumps(self) -> bytes:
+        self.collection_done()
+        files = self._plan.generation.files
+        spared = {path: counts for path in files if (counts := self.spares(path))}
+        reusable = {path: self.reusable(path) for path in files if path not in spared}
+        return marshal.dumps((self.walk, set(self._changed), set(self._visited), spared, reusable))
+
+
+class ReceivedOrders(Orders):
+    _spared: dict[str, tuple[int, float]]
+    _reusable: dict[str, Reusable]
+
+    def __init__(self, data: bytes) -> None:
+        self.walk, self._changed, self._visited, self._spared, self._reusable = marshal.loads(data)
+
+    def spares(self, path: str) -> tuple[int, float] | None:
+        return self._spared.get(path)
+
+    def reusable(self, path: str) -> Reusable:
+        return self._reusable.get(path, {})

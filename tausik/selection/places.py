@@ -1,0 +1,75 @@
+"""Whose file is this: the project's, a library's, the standard library's or the test runner's?
+
+Child interpreters import this module at start-up, so it imports next to nothing.
+"""
+
+import os
+from os import getcwd, sep
+from os.path import dirname, isabs, join, normcase, normpath
+
+PROJECT, LIBRARY, STANDARD, RUNNER = range(4)
+
+# What these read is their own business, not an input of the test that happens to be running.
+RUNNER_PACKAGES = frozenset(
+    {"_pytest", "pytest", "pluggy", "xdist", "execnet", "coverage", "pytest_cov", "pytest_randomly", "hypothesis"}
+    | {"_hypothesis_pytestplugin.py", "_distutils_hack", "_virtualenv.py", "tausik", "pytest_tausik"}
+)
+# Tools rewrite these on every run.
+SCRATCH_NAMES = frozenset(
+    {"__pycache__", ".tausik", ".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache", ".git", ".DS_Store"}
+)
+_STANDARD_FOLDER = normcase(dirname(os.__file__) + sep)
+_OWN_FOLDERS = tuple(
+    normcase(join(dirname(dirname(dirname(__file__))), package, "")) for package in ("tausik", "pytest_tausik")
+)
+
+
+def is_scratch(name: str) -> bool:
+    return name in SCRATCH_NAMES or name == ".coverage" or name.startswith((".coverage.", "pytest-cache-files-"))
+
+
+def absolute(path: str) -> str:
+    # Not os.path.abspath: a test may have replaced os.getcwd.
+    return normpath(path if isabs(path) else join(getcwd(), path))
+
+
+def stem(path: str) -> str:
+    """The last part of the dotted name of the module at `path`."""
+    *folders, name = path.split("/")
+    return folders[-1] if name == "__init__.py" and folders else name.partition(".")[0]
+
+
+class Places:
+    """Names files as the index stores them: from the root where possible, so that a project can move."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._prefix = normcase(join(root, ""))
+        self._owners: dict[str, int] = {}
+
+    def holds(self, path: str) -> bool:
+        return normcase(path + sep).startswith(self._prefix)
+
+    def name(self, path: str) -> str:
+        return (path[len(self._prefix) :] or "." if self.holds(path) else path).replace(sep, "/")
+
+    def path(self, name: str) -> str:
+        return normpath(join(self.root, name))
+
+    def owner(self, filename: str) -> int:
+        """Whose code or data this is. Editable installs of sibling packages count as the project."""
+        owner = self._owners.get(filename)
+        if owner is None:
+            owner = self._owners[filename] = self._find_owner(normcase(filename))
+        return owner
+
+    def _find_owner(self, filename: str) -> int:
+        if filename.startswith("<"):
+            return STANDARD
+        if filename.startswith(_OWN_FOLDERS):
+            return RUNNER
+        for folder in ("site-packages", "dist-packages"):
+            _, found, inside = (filename + sep).rpartition(sep + folder + sep)
+            if found and found not in self._prefix:
+                return RUNNER if inside.partition(sep)[0] in RUNNER_PACKAGES else LIBRARY
+        return STANDARD if (filename + sep).startswith(_STANDARD_FOLDER) else PROJECT

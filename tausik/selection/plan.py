@@ -1,0 +1,145 @@
+"""Which tests have a result that still holds, and why the others have none."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence, Set
+from pathlib import Path
+from typing import NamedTuple
+
+from tausik.selection import nodes
+from tausik.selection.carry import Carried
+from tausik.selection.causes import Cause, fact
+from tausik.selection.fingerprints import Fingerprints
+from tausik.selection.index import Index
+from tausik.selection.places import Places
+from tausik.selection.stored import FAILED, REUSABLE, FileRecord, Generation, Tally
+
+_MOST_BORROWED = 2
+
+
+class Candidate(NamedTuple):
+    number: int
+    context: dict[str, str]
+    inputs: dict[str, str]
+    changed: list[str]
+
+
+class Plan:
+    def __init__(self, root: Path, variables: Mapping[str, str]) -> None:
+        self.places = Places(str(root))
+        self.index = Index(root)
+        self._variables = variables
+        self.everything: Cause | None = None  # why no result holds
+        self.promote: int | None = None  # an older generation that fits the present as it is
+        self.is_stored = False  # the generation is in the index just as it is here
+        self.stored_sources: set[str] = set()  # fingerprints whose text the index has
+        self.now = Fingerprints(self.places, variables, {})
+        self._carried = Carried(self.index, Generation.empty({}))
+
+    @property
+    def generation(self) -> Generation:
+        return self._carried.generation
+
+    def start_over(self, context: dict[str, str], cause: Cause) -> None:
+        self.everything, self.promote, self.is_stored = cause, None, False
+        self._carried = Carried(self.index, Generation.empty(context))
+
+    def load(self, context: dict[str, str] | None, assume_changed: Sequence[str] = ()) -> None:
+        """Start from the generation nearest to the present. With no context, take that of the last run."""
+        self.now = Fingerprints(self.places, self._variables, self.index.note("stamps"))
+        for path in assume_changed:
+            for kind in (nodes.SOURCE, nodes.FILE):
+                self.now.pretend_changed(kind + path)
+        heads = list(self.index.heads())
+        context = context or (heads[0][1] if heads else {})
+        candidates = self._candidates([number for number, theirs in heads if theirs == context], context)
+        if not candidates:
+            self.start_over(context, fact(_difference(heads[0][1], context) if heads else "nothing is recorded yet"))
+            return
+        best, *others = sorted(candidates, key=lambda candidate: len(candidate.changed))
+        self.stored_sources = set(best.inputs.values())
+        self._carried = self._carry(best)
+        self.is_stored = not best.changed
+        self.promote = best.number if best.number != heads[0][0] else None
+        if self._carried.everything:
+            self.start_over(context, self._carried.everything)
+        elif self._carried.dropped:
+            edited = [key for key in best.changed if key.startswith((nodes.SOURCE, nodes.FILE))]
+            undone = [other for other in others if any(other.inputs.get(key) == self.now[key] for key in edited)]
+            for other in undone[:_MOST_BORROWED]:
+                if not (spare := self._carry(other)).everything:
+                    self._carried.borrow(spare)
+
+    def record(self, path: str) -> FileRecord | None:
+        summary = self.generation.files.get(path)
+        return self.index.record(summary) if summary else None
+
+    def tally(self, path: str, view: str) -> Tally | None:
+        """None if the file has to be collected to tell."""
+        summary = self.generation.files.get(path)
+        counts = summary[3].get(view) if summary else None
+        return Tally(*counts) if counts else None
+
+    def is_settled(self, path: str, view: str, loaded: Set[str]) -> bool:
+        """Whether the file can go uncollected, given the modules that have been imported without an error."""
+        summary = self.generation.files.get(path)
+        if not summary or view not in summary[3] or summary[3][view][2]:
+            return False
+        return not any(
+            module not in loaded and marks.touches(summary[1]) for module, marks in self._carried.doubts.items()
+        )
+
+    def resolve_doubts(self, loaded: Set[str]) -> None:
+        """A module that was edited and has not been imported since may be broken: its importers must run."""
+        doubts, self._carried.doubts = self._carried.doubts, {}
+        for module, marks in doubts.items():
+            if module not in loaded:
+                self._carried.drop(marks)
+
+    def reusable(self, path: str) -> dict[str, tuple[int, float, bool]]:
+        """Node id -> signature, seconds, and whether later tests may count on it."""
+        tests = record.tests if (record := self.record(path)) else {}
+        return {
+            nodeid: (result.signature, result.seconds, result.prepares)
+            for nodeid, result in tests.items()
+            if result.outcome in REUSABLE
+        }
+
+    def is_outdated(self, scope: str) -> bool:
+        return scope in self._carried.marks
+
+    def cause(self, path: str, nodeid: str) -> Cause | None:
+        """Why a test has to run; None if its result holds."""
+        if self.everything:
+            return self.everything
+        record = self.record(path)
+        result = record.tests.get(nodeid) if record else None
+        if result is None:
+            return fact("the test is new")
+        if result.outcome in REUSABLE:
+            return None
+        if nodeid in self._carried.dropped:
+            marks, needs = self._carried.dropped[nodeid]
+            return marks.explain("the test", needs)
+        return fact("the test failed when it last ran" if result.outcome == FAILED else "the test is still pending")
+
+    def _candidates(self, numbers: list[int], context: dict[str, str]) -> list[Candidate]:
+        candidates = []
+        for number in numbers:
+            inputs = self.index.inputs(number)
+            candidates.append(Candidate(number, context, inputs, self.now.changed(inputs)))
+            if all(key.startswith(nodes.ALWAYS) for key in candidates[-1].changed):
+                return candidates[-1:]
+        return candidates
+
+    def _carry(self, candidate: Candidate) -> Carried:
+        number, context, inputs, changed = candidate
+        carried = Carried(self.index, self.index.generation(number, context, dict(inputs)))
+        if changed:
+            carried.catch_up(self.places, self.now, changed)
+        return carried
+
+
+def _difference(old: dict[str, str], new: dict[str, str]) -> str:
+    name = min(name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
+    return f"{name} is not as in any recorded run"

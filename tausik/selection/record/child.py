@@ -1,0 +1,81 @@
+"""In a child process: write each dependency to a report at once, since the child may be killed at any moment."""
+
+from __future__ import annotations
+
+import os
+from os import close, getpid, urandom, write
+from os import open as open_descriptor
+
+from tausik.selection import nodes
+from tausik.selection.places import Places, absolute
+from tausik.selection.record.sensors import Listener, Sensors
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+
+    from tausik.selection.record.tracers import Site
+
+REPORTS_VARIABLE = "TAUSIK_REPORTS"  # the folder for reports, a line break, and the project's root
+STARTED, FORKED = "started", "forked"
+_APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+
+
+class Reporter(Listener):
+    sensors: Sensors
+
+    def __init__(self, folder: str, origin: str) -> None:
+        self.folder = folder
+        self._path = os.path.join(folder, f"{origin}-{getpid()}-{urandom(4).hex()}")
+        self._said: set[str] = set()
+
+    def note(self, key: str) -> None:
+        if key in self._said and key != nodes.PYTHON_CHILD:
+            return
+        self._said.add(key)
+        try:
+            descriptor = open_descriptor(self._path, _APPEND, 0o600)  # not kept open: daemons close them all
+        except OSError:
+            return  # the run is over, and nobody is listening
+        write(descriptor, key.encode("utf-8", "surrogatepass") + b"\0")
+        close(descriptor)
+
+    def entered(self, site: Site, frame: FrameType) -> bool:
+        if site.code.co_name == "<module>":
+            path = self.sensors.places.name(absolute(site.code.co_filename))
+            self.note(nodes.SURFACE + path)
+            self.note(nodes.IMPORT + path)
+        else:
+            self.note(self.sensors.code_key(site.code))
+        if self.sensors.tracer.lost_sight:
+            self.sensors.note_unseen()
+        return False
+
+
+def report_after_fork(sensors: Sensors, folder: str) -> None:
+    def switch() -> None:
+        if sensors.active:
+            sensors.listener = reporter = Reporter(folder, FORKED)
+            reporter.sensors = sensors
+            sensors.tracer.report_all = True
+            sensors.tracer.drain()
+
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=switch)
+
+
+_started = False
+
+
+def start() -> None:
+    """Called by tausik.pth when an interpreter starts under a recorded test."""
+    global _started
+    folder, _, root = os.environ[REPORTS_VARIABLE].partition("\n")
+    if _started or not os.path.isdir(folder):  # a virtual environment's .pth files are read twice
+        return
+    _started = True
+    reporter = Reporter(folder, STARTED)
+    reporter.sensors = sensors = Sensors(Places(root), reporter)
+    reporter.note(nodes.VARIABLE + "PYTHONPATH")
+    sensors.start()
+    report_after_fork(sensors, folder)

@@ -1,0 +1,130 @@
+"""Notice every import: those that find the module loaded, those by computed name, and those that fail."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+
+from tausik.selection import nodes
+from tausik.selection.places import LIBRARY, PROJECT, RUNNER, STANDARD, absolute
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+    from tausik.selection.record.sensors import Sensors
+
+# The warnings module skips frames whose file name has these two words, so `stacklevel` still finds the importer.
+_INVISIBLE_FILE = "<tausik importlib _bootstrap>"
+_SURVEYORS = frozenset({"dir", "vars", "__dict__", "getmembers", "getmembers_static"})
+_module_namespace = vars(type(sys))["__dict__"].__get__  # getattr would wake a lazy module
+
+
+def module_attribute(module: object, name: str) -> object:
+    return _module_namespace(module).get(name) if issubclass(type(module), type(sys)) else None
+
+
+def module_file(module: object) -> str | None:
+    filename = module_attribute(module, "__file__")
+    return absolute(filename) if isinstance(filename, str) else None
+
+
+class ImportSensor:
+    def __init__(self, sensors: Sensors) -> None:
+        self._sensors = sensors
+        self._statements: dict[tuple[object, ...], list[str]] = {}
+
+    def install(self) -> None:
+        bootstrap: Any = sys.modules["_frozen_importlib"]
+        plain_import, computed_import, safely = builtins.__import__, bootstrap._gcd_import, self._sensors.safely
+
+        def __import__(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+            __tracebackhide__ = True
+            try:
+                module = plain_import(name, globals, locals, fromlist, level)
+            except BaseException:
+                safely(self._failed, name, fromlist)
+                raise
+            safely(self._imported, name, globals, locals, fromlist, level)
+            return module
+
+        def _gcd_import(name: str, package: str | None = None, level: int = 0) -> Any:
+            __tracebackhide__ = True
+            try:
+                module = computed_import(name, package, level)
+            except BaseException:
+                safely(self._failed, name, ())
+                raise
+            safely(self._computed, _resolve(name, package, level), sys._getframe(1))
+            return module
+
+        for owner, stand_in in ((builtins, __import__), (bootstrap, _gcd_import)):
+            stand_in.__code__ = stand_in.__code__.replace(co_filename=_INVISIBLE_FILE)
+            self._sensors.patches.replace(owner, stand_in.__name__, stand_in)
+        sys.meta_path.append(self)
+
+    def uninstall(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+
+    def find_spec(self, name: str, _path: object = None, _target: object = None) -> None:
+        """Last on sys.meta_path, so asked only for modules that nobody else has found."""
+        self._sensors.safely(self._failed, name, ())
+
+    def _failed(self, name: str, fromlist: Any) -> None:
+        for part in (*name.split("."), *(fromlist or ())):
+            self._sensors.listener.note(nodes.LOOKUP + part)
+        for path in self._project_files([name]):
+            self._sensors.listener.note(nodes.IMPORT + path)
+
+    def _imported(self, name: str, namespace: Any, local_names: Any, fromlist: Any, level: int) -> None:
+        package = namespace.get("__package__") if level else None
+        is_statement = namespace is not None and (fromlist is None or type(fromlist) is tuple)
+        if not is_statement or not (local_names is None or local_names is namespace or "__qualname__" in local_names):
+            self._computed(_resolve(name, package, level), sys._getframe(3))
+        statement = (name, package, level, tuple(fromlist or ()))
+        keys = self._statements.get(statement)
+        if keys is None:
+            base = _resolve(name, package, level)
+            members: Any = module_attribute(sys.modules.get(base), "__all__") if fromlist == ("*",) else fromlist
+            dotted = [base, *(f"{base}.{member}" for member in members or ())]
+            keys = self._statements[statement] = [nodes.IMPORT + path for path in self._project_files(dotted)]
+        for key in keys:
+            self._sensors.listener.note(key)
+        if keys and self._sensors.places.owner(sys._getframe(3).f_code.co_filename) in (LIBRARY, STANDARD):
+            self._sensors.listener.note(nodes.SURFACE + keys[-1][len(nodes.IMPORT) :])
+
+    def _computed(self, dotted: str, caller: FrameType) -> None:
+        paths = self._project_files([dotted])
+        if not paths:
+            return
+        owner, frame = self._sensors.blame(caller)
+        listener = self._sensors.listener
+        for path in paths:
+            listener.note(nodes.IMPORT + path)
+        if owner == RUNNER and frame.f_code.co_name not in ("resolve", "importorskip"):
+            return  # pytest is loading a test module or a plugin
+        names = frame.f_code.co_names
+        through_library = caller is not frame and caller.f_globals.get("__name__") != "importlib"
+        looks_up = through_library or ("getattr" in names and _SURVEYORS.isdisjoint(names))
+        for kind in (nodes.HANDLE,) if looks_up else (nodes.HANDLE, nodes.SURVEY):
+            # Frameworks import a project's module once and keep what they find there.
+            (listener.note_for_all if owner == LIBRARY else listener.note)(kind + paths[-1])
+        if owner == LIBRARY:
+            listener.note_for_all(nodes.IMPORT + paths[-1])
+
+    def _project_files(self, dotted_names: list[str]) -> list[str]:
+        """The project's files behind these modules and their parent packages, parents first."""
+        places, found = self._sensors.places, dict[str, None]()
+        for dotted in dotted_names:
+            parts = dotted.split(".")
+            for end in range(1, len(parts) + 1):
+                filename = module_file(sys.modules.get(".".join(parts[:end])))
+                if filename and places.owner(filename) == PROJECT:
+                    found[places.name(filename)] = None
+        return list(found)
+
+
+def _resolve(name: str, package: str | None, level: int) -> str:
+    return ".".join(filter(None, [(package or "").rsplit(".", level - 1)[0], name])) if level else name

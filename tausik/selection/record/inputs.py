@@ -1,0 +1,85 @@
+"""Which of the keys that a run touches are inputs, and how each looked when it was first touched."""
+
+from __future__ import annotations
+
+import tempfile
+from io import FileIO
+from os.path import realpath
+
+from tausik.selection import nodes
+from tausik.selection.fingerprints import VOLATILE_VARIABLES, Stamp, kind_of, listing, stamp
+from tausik.selection.places import Places
+
+_PATH_KINDS = frozenset({nodes.FILE, nodes.EXISTS, nodes.LISTING, nodes.LIBRARY, nodes.SOURCE})
+_PLAIN_KINDS = frozenset(
+    {nodes.VARIABLE, nodes.VARIABLE_NAMES, nodes.ENVIRONMENT, nodes.TREE, nodes.GIT_HEAD, nodes.DAY, nodes.ALWAYS}
+    | {nodes.GLOB, nodes.SITE, nodes.SETTINGS, nodes.IMPORTABLE}
+)
+_THIS_MACHINE = frozenset({"", "0.0.0.0", "127.0.0.1", "localhost", "::", "::1"})
+_NETWORK = nodes.ALWAYS + "it talks to a service that the run did not start"
+
+
+class Inputs:
+    def __init__(self, places: Places) -> None:
+        self.stamps: dict[str, Stamp] = {}
+        self.texts: dict[str, bytes] = {}  # Python files, as they were when they ran
+        self.listings: dict[str, str] = {}
+        self._places = places
+        self._nodes: dict[str, int | None] = {}
+        self._made: set[str] = set()
+        self._ports: set[str] = set()
+        temporary = tempfile.gettempdir()
+        self._temporary = {places.name(temporary), places.name(realpath(temporary))} - {"."}
+
+    def admit(self, key: str) -> int | None:
+        """The node of `key`, or None if no result should depend on it."""
+        if key in self._nodes:
+            return self._nodes[key]
+        kind, subject = nodes.split(key)
+        if kind == nodes.MADE:
+            if not self.is_made(subject):
+                self._made.add(subject)
+            return None
+        if kind in (nodes.PORT, nodes.CONNECTION):
+            return self._admit_address(kind, subject)
+        if kind in _PATH_KINDS:
+            if self.is_made(self._places.name(subject) if kind == nodes.LIBRARY else subject):
+                return None
+            self._look_at(key, kind, subject)
+        elif kind == nodes.VARIABLE and VOLATILE_VARIABLES(subject):
+            self._nodes[key] = None
+            return None
+        elif kind in _PLAIN_KINDS:
+            self.stamps[key] = None
+        number = self._nodes[key] = nodes.node(key)
+        return number
+
+    def is_made(self, name: str) -> bool:
+        """Files that the run creates are its products: their content follows from the code that wrote them."""
+        if name in self._temporary:
+            return True
+        while name:
+            if name in self._made:
+                return True
+            name = name.rpartition("/")[0]
+        return False
+
+    def _look_at(self, key: str, kind: str, name: str) -> None:
+        path = self._places.path(name)
+        self.stamps[key] = stamp(path)
+        if kind == nodes.SOURCE and self.stamps[key]:
+            with FileIO(path) as file:
+                self.texts[name] = file.readall()
+        elif kind == nodes.LISTING and kind_of(self.stamps[key]) == "folder":
+            self.listings[name] = listing(path)
+
+    def _admit_address(self, kind: str, address: str) -> int | None:
+        host, _, port = address.partition(" ")
+        if kind == nodes.PORT:
+            self._ports.add(port)
+            return None
+        # Port 0 lets the system choose, and it chooses from the top of the range.
+        chosen = "0" in self._ports and port.isdigit() and int(port) >= 32768
+        if (host == "unix" or host in _THIS_MACHINE) and (port in self._ports or chosen):
+            return None
+        return self.admit(_NETWORK)

@@ -1,0 +1,125 @@
+"""Spot functions that may store a result for later calls: caches, lazy singletons and registries.
+
+A test that finds such a result ready never runs the code that made it, yet depends on that code. The judgement
+is made on source text, as it is needed in the middle of a call and parsing would cost more than the tests.
+"""
+
+from __future__ import annotations
+
+import re
+from contextvars import ContextVar
+from inspect import CO_ASYNC_GENERATOR, CO_GENERATOR
+from opcode import opmap
+from types import CodeType, FrameType, ModuleType
+from typing import NamedTuple
+
+from tausik.selection.places import PROJECT, Places
+from tausik.selection.record.imports import module_file
+
+MUTATORS = (
+    r"append|appendleft|extend|insert|update|setdefault|set|put|push|store|save|connect|subscribe"
+    r"|add|add_\w+|set_\w+|register\w*|get_or_\w+|__set(?:item|attr)__"
+)
+_CACHING = r"\w*(?:cach|memo[iz]|lazy|once|reify|singleton)\w*"
+_IS_MUTATOR = re.compile(MUTATORS + "|setattr").fullmatch
+_STORES = bytes(opmap[name] for name in ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR", "STORE_SUBSCR"))
+_HAS_STORE = re.compile(b"[" + re.escape(_STORES) + b"]").search
+_CHAIN = r"(?:(?:type|vars|globals)\(\w*\)|\w+)(?:\.\w+)*"
+_WRITE = re.compile(
+    rf"(?<![\w.])(?:(?:setattr|object\.__setattr__)\((?P<target>{_CHAIN}),"
+    rf"|(?P<chain>{_CHAIN})(?P<item>\[[^=\n]*\])?(?:(?:: [^=\n]+)? ?[-+|]?=(?!=)|(?P<call>\.(?:{MUTATORS})\()))"
+)
+_DECLARED = re.compile(r"^\s*(?:global|nonlocal) ([\w, ]+)", re.MULTILINE)
+_ALIAS = re.compile(rf"^\s*(\w+) = ({_CHAIN}?)(?:\.get\(.*|\.setdefault\(.*|\[.*\])?\s*$", re.MULTILINE)
+_CACHING_DECORATOR = re.compile(rf"\s*@[\w.]*?({_CACHING})", re.IGNORECASE).match
+_CACHING_CALL = re.compile(rf"= *[\w.]*?{_CACHING}(?:\([^()\n]*\))?\((?:\w+\.)*(\w+)[,)]", re.IGNORECASE)
+_IS_SET_UP = re.compile(r"set_?up|tear_?down|pytest_|__(?:post_)?init__$", re.IGNORECASE).match
+
+
+class Keeper(NamedTuple):
+    states: tuple[str, ...]  # what it writes: "name" for a global, ".name" for an attribute, "()" for its own result
+    always: bool  # if not, it keeps something only when a lasting object is passed as one of...
+    parameters: tuple[str, ...]
+    closure: bool  # ...or when its own closure lasts
+
+
+class Source:
+    def __init__(self, text: str) -> None:
+        self.lines = text.split("\n")
+        lowered = text.lower()
+        self.memoized = set(_CACHING_CALL.findall(text)) if "cach" in lowered or "memo" in lowered else set()
+
+
+def examine(frame: FrameType, code: CodeType, source: Source, places: Places) -> Keeper | None:
+    line = code.co_firstlineno - 1
+    memoized = code.co_name in source.memoized
+    on_instance = False
+    if line < len(source.lines) and source.lines[line].lstrip().startswith("@"):
+        while line < len(source.lines) and not source.lines[line].lstrip().startswith(("def ", "async def ")):
+            if decorator := _CACHING_DECORATOR(source.lines[line]):
+                memoized = True
+                on_instance = "prop" in decorator[1] or decorator[1] == "reify"
+            line += 1
+    if code.co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR):
+        return None
+    if memoized:
+        return Keeper(("()",), not on_instance, code.co_varnames[:1] if on_instance else (), False)
+    if not (_HAS_STORE(code.co_code[::2]) or any(map(_IS_MUTATOR, code.co_names))):
+        return None
+    last = max(number or 0 for _, _, number in code.co_lines())
+    return _find_writes(frame, code, "\n".join(source.lines[line:last]), places)
+
+
+def _find_writes(frame: FrameType, code: CodeType, text: str, places: Places) -> Keeper | None:
+    declared = {name.strip() for names in _DECLARED.findall(text) for name in names.split(",")}
+    aliases = dict(_ALIAS.findall(text))
+    arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    states: set[str] = set()
+    parameters: set[str] = set()
+    always = closure = False
+    for write in _WRITE.finditer(text):
+        root, *attributes = (write["target"] or write["chain"]).split(".")
+        inside = write["item"] or write["call"] or write["target"]
+        if not (attributes or inside or root in declared):
+            continue
+        if root in aliases and root not in declared and root not in arguments:
+            root, *leading = aliases[root].split(".")
+            attributes = leading + attributes
+        if root.startswith("vars("):
+            root = root[5:-1]
+        state = ["." + name for name in attributes if not name.startswith("__") or not name.endswith("__")][:1]
+        if root.startswith(("type(", "globals(")) or attributes[:1] == ["__class__"]:
+            always = True
+        elif root in arguments:
+            if inside and attributes and _is_class_attribute(frame.f_locals.get(root), attributes[0]):
+                always = True
+            elif _IS_SET_UP(code.co_name) and (root != "cls" or not code.co_name.startswith("__")):
+                continue  # the object is new, or the fixture that this runs in is shared already
+            parameters.add(root)
+        elif root in code.co_freevars:
+            closure, state = True, []
+        elif root in code.co_names and root not in code.co_varnames and root not in code.co_cellvars:
+            state = _global_state(frame.f_globals.get(root), root, attributes, places)
+            always = always or bool(state)
+        else:
+            continue
+        states.update(state)
+    if always or parameters or closure:
+        return Keeper(tuple(sorted(states)), always, tuple(parameters), closure)
+    return None
+
+
+def _is_class_attribute(instance: object, name: str) -> bool:
+    return any(type(vars(base).get(name)) in (dict, list, set) for base in type(instance).__mro__)
+
+
+def _global_state(value: object, name: str, attributes: list[str], places: Places) -> list[str]:
+    while issubclass(type(value), ModuleType):
+        filename = module_file(value)
+        if not attributes or not filename or places.owner(filename) != PROJECT:
+            return []
+        name, *attributes = attributes
+        value = vars(value).get(name)
+    if type(value) is ContextVar:
+        return []
+    return ["." + attributes[0]] if attributes and callable(value) and issubclass(type(value), type) else [name]

@@ -1,0 +1,267 @@
+"""Report each watched function once when it runs, then stay out of its way until it is armed again."""
+
+from __future__ import annotations
+
+import sys
+from _thread import get_ident
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from types import CodeType, FrameType
+    from typing import Any
+
+    Entered = Callable[["Site", FrameType], bool]
+    Left = Callable[["Site", object, bool], None]
+
+_Code = type((lambda: None).__code__)
+_IS_FUNCTION = 0x01  # CO_OPTIMIZED
+_RUN_WITH_THEIR_FUNCTION = frozenset({"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>", "__annotate__"})
+
+
+class Site:
+    """A code object that has run."""
+
+    __slots__ = ("code", "node", "plain", "wants_exit")
+
+    def __init__(self, code: CodeType) -> None:
+        self.code = code
+        self.node = 0
+        self.plain = False  # True once there is nothing more to learn from a call than that it happened
+        self.wants_exit = False
+
+
+class Tracer:
+    """`entered` hears of calls that are not plain, and says whether it wants the next one too."""
+
+    def __init__(self, entered: Entered, left: Left) -> None:
+        self.entered, self.left = entered, left
+        self.sites: dict[int, Site] = {}
+        self.hits: list[Site] = []
+        self.report_all = False
+        self.lost_sight = False
+
+    def watch(self, code: CodeType) -> None:
+        """Watch `code` and all that is defined in it."""
+        raise NotImplementedError
+
+    def watch_exit(self, site: Site) -> None:
+        site.wants_exit = True
+
+    def rearm(self, sites: Iterable[Site]) -> None:
+        raise NotImplementedError
+
+    def displaced(self, event: str) -> None:
+        """Somebody is about to call sys.settrace or sys.setprofile."""
+
+    def resume(self) -> None:
+        """Take the best hook that is free, between two tests."""
+
+    def stop(self) -> None:
+        raise NotImplementedError
+
+    def drain(self) -> list[Site]:
+        """The sites that ran since the last call, armed again."""
+        hits = self.hits[:]
+        del self.hits[: len(hits)]  # another thread may be appending
+        self.rearm(hits)
+        return hits
+
+    def _site(self, code: CodeType) -> Site:
+        return self.sites.get(id(code)) or self.sites.setdefault(id(code), Site(code))
+
+
+if sys.version_info >= (3, 12):
+    _monitoring = sys.monitoring
+    _EVENTS = _monitoring.events
+    _CALLS = _EVENTS.PY_START | _EVENTS.PY_RESUME
+    _TOOL_IDS = (4, 5, 3, 2)  # hypothesis wants 3, cProfile 2, coverage 1
+
+    class BestTracer(Tracer):
+        """sys.monitoring: a function that has been seen costs nothing."""
+
+        def __init__(self, entered: Entered, left: Left) -> None:
+            super().__init__(entered, left)
+            self._tool = next(tool for tool in _TOOL_IDS if _monitoring.get_tool(tool) is None)
+            _monitoring.use_tool_id(self._tool, "tausik")
+            started = self._make_start_callback()
+            self._callbacks: dict[int, Callable[..., object]] = {
+                _EVENTS.PY_START: started,
+                _EVENTS.PY_RESUME: started,
+                _EVENTS.PY_RETURN: self._returned,
+                _EVENTS.PY_UNWIND: self._unwound,
+            }
+            for event, callback in self._callbacks.items():
+                _monitoring.register_callback(self._tool, event, callback)
+            _monitoring.set_events(self._tool, _EVENTS.PY_UNWIND)  # it cannot be set for one function
+            self._exits: dict[str, dict[int, Site]] = {}
+            self._muted: set[Site] = set()
+
+        def _make_start_callback(self) -> Callable[[CodeType, int], object]:
+            find, note, disable, frame_at = self.sites.get, self.hits.append, _monitoring.DISABLE, sys._getframe
+
+            def started(code: CodeType, _offset: int) -> object:
+                site = find(id(code)) or self._site(code)
+                if self.report_all or not site.plain:
+                    if self.entered(site, frame_at(1)):
+                        note(site)
+                        return None
+                    if site.wants_exit:
+                        self._muted.add(site)
+                note(site)
+                return disable
+
+            return started
+
+        def _returned(self, code: CodeType, _offset: int, value: object) -> object:
+            site = self._site(code)
+            self.left(site, value, True)
+            return _monitoring.DISABLE if site in self._muted else None
+
+        def _unwound(self, code: CodeType, _offset: int, _error: BaseException) -> None:
+            if code.co_name in self._exits and (site := self._exits[code.co_name].get(id(code))):
+                self.left(site, None, False)
+
+        def watch(self, code: CodeType) -> None:
+            arm, tool, waiting = _monitoring.set_local_events, self._tool, [code]
+            if id(code) not in self.sites:
+                arm(tool, code, _CALLS)
+            for outer in waiting:
+                for inner in outer.co_consts:
+                    if type(inner) is _Code:
+                        waiting.append(inner)
+                        if inner.co_flags & _IS_FUNCTION and inner.co_name not in _RUN_WITH_THEIR_FUNCTION:
+                            arm(tool, inner, _CALLS)
+
+        def watch_exit(self, site: Site) -> None:
+            super().watch_exit(site)
+            self._exits.setdefault(site.code.co_name, {})[id(site.code)] = site
+            _monitoring.set_local_events(self._tool, site.code, _CALLS | _EVENTS.PY_RETURN)
+
+        def rearm(self, sites: Iterable[Site]) -> None:
+            # restart_events would do it in one call, but would also wake every line that coverage.py has silenced.
+            arm, tool = _monitoring.set_local_events, self._tool
+            for site in sites:
+                if not site.wants_exit:
+                    arm(tool, site.code, 0)
+                    arm(tool, site.code, _CALLS)
+                elif site in self._muted:
+                    self._muted.discard(site)
+                    arm(tool, site.code, 0)
+                    arm(tool, site.code, _CALLS | _EVENTS.PY_RETURN)
+
+        def stop(self) -> None:
+            _monitoring.set_events(self._tool, 0)
+            for event in self._callbacks:
+                _monitoring.register_callback(self._tool, event, None)
+            self.rearm(self.hits)  # a later run in this process must find them armed
+            _monitoring.free_tool_id(self._tool)
+
+else:
+    from opcode import opmap
+
+    class BestTracer(Tracer):
+        """sys.settrace, or the slower sys.setprofile while coverage or a debugger has that."""
+
+        def __init__(self, entered: Entered, left: Left) -> None:
+            import threading  # only Python 3.11 needs it
+
+            super().__init__(entered, left)
+            self._files: set[str] = set()
+            self._seen: set[int] = set()
+            self._installing: set[int] = set()
+            self._trace = self._make_trace_function()
+            self._profile = self._on_profile
+            self._threading = threading
+            if threading.getprofile() is None:
+                threading.setprofile(self._on_new_thread)
+            self.resume()
+
+        def _make_trace_function(self) -> Callable[[FrameType, str, object], Any]:
+            files, seen = self._files, self._seen
+
+            def trace(frame: FrameType, _event: str, _argument: object) -> Any:
+                code = frame.f_code
+                if code.co_filename in files and id(code) not in seen and self._started(code, frame):
+                    frame.f_trace_lines = False
+                    return self._on_exit
+                return None
+
+            return trace
+
+        def _started(self, code: CodeType, frame: FrameType) -> bool:
+            site = self._site(code)
+            name = code.co_name
+            if name in _RUN_WITH_THEIR_FUNCTION or not (code.co_flags & _IS_FUNCTION or name == "<module>"):
+                self._seen.add(id(code))
+                return False
+            if not ((self.report_all or not site.plain) and self.entered(site, frame)):
+                self._seen.add(id(code))
+            self.hits.append(site)
+            return site.wants_exit
+
+        def _on_exit(self, frame: FrameType, event: str, value: object) -> Any:
+            if event == "return" and (site := self.sites.get(id(frame.f_code))) and site.wants_exit:
+                self.left(site, value, site.code.co_code[frame.f_lasti] == opmap["RETURN_VALUE"])
+            return self._on_exit
+
+        def _on_profile(self, frame: FrameType, event: str, value: object) -> None:
+            if event == "call":
+                code = frame.f_code
+                if code.co_filename in self._files and id(code) not in self._seen:
+                    self._started(code, frame)
+            elif event == "return" and frame.f_code.co_filename in self._files:
+                self._on_exit(frame, event, value)
+
+        def _on_new_thread(self, frame: FrameType, event: str, value: object) -> None:
+            self._install(sys.setprofile, None)
+            self.resume()
+            self._on_profile(frame, event, value)
+
+        def _install(self, setter: Callable[[Any], None], function: object) -> None:
+            self._installing.add(get_ident())
+            setter(function)
+            self._installing.discard(get_ident())
+
+        def displaced(self, event: str) -> None:
+            if get_ident() in self._installing:
+                return
+            profile = sys.getprofile()
+            if event == "sys.setprofile":
+                self.lost_sight |= profile is self._profile
+            elif sys.gettrace() is self._trace:
+                if profile is None:
+                    self._install(sys.setprofile, self._profile)
+                self.lost_sight |= profile is not None and profile is not self._profile
+
+        def resume(self) -> None:
+            trace, profile = sys.gettrace(), sys.getprofile()
+            if trace is None:
+                self._install(sys.settrace, self._trace)
+            if trace is None or trace is self._trace:
+                if profile is self._profile:
+                    self._install(sys.setprofile, None)
+            elif profile is None:
+                self._install(sys.setprofile, self._profile)
+            elif profile is not self._profile:
+                self.lost_sight = True
+
+        def drain(self) -> list[Site]:
+            # Python drops a hook that raises, as ours does at the recursion limit.
+            self.lost_sight |= sys.gettrace() is not self._trace and sys.getprofile() is not self._profile
+            return super().drain()
+
+        def watch(self, code: CodeType) -> None:
+            self._files.add(code.co_filename)
+
+        def rearm(self, sites: Iterable[Site]) -> None:
+            self._seen.difference_update([id(site.code) for site in sites])
+
+        def stop(self) -> None:
+            self._files.clear()
+            if self._threading.getprofile() == self._on_new_thread:
+                self._threading.setprofile(None)
+            if sys.gettrace() is self._trace:
+                self._install(sys.settrace, None)
+            if sys.getprofile() is self._profile:
+                self._install(sys.setprofile, None)

@@ -1,0 +1,67 @@
+"""What the index holds. All of it is plain data that marshal can write."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+PENDING, FAILED = "pending", "failed"
+REUSABLE = frozenset({"passed", "skipped", "xfailed", "xpassed"})
+
+
+def pack(numbers: Iterable[int]) -> bytes:
+    return array("I", sorted(numbers)).tobytes()
+
+
+def unpack(packed: bytes) -> Sequence[int]:
+    return memoryview(packed).cast("I")
+
+
+def merge(*packed: bytes) -> bytes:
+    return pack(set(unpack(b"".join(set(packed)))))
+
+
+class Result(NamedTuple):
+    outcome: str
+    seconds: float
+    signature: int  # of the test's fixtures and marks
+    needs: bytes
+    prepares: bool  # it leaves state behind, which later tests of its file may count on
+
+
+class FileRecord(NamedTuple):
+    needs: bytes  # by every test of the file
+    watched: bytes  # when one of these changes, the file has to be collected again
+    tests: dict[str, Result]
+    views: dict[str, list[str]]  # narrowing options -> the tests that they leave out; empty if collection is stale
+
+
+class Tally(NamedTuple):
+    reusable: int
+    saved: float
+    pending: int
+    cost: float
+
+
+# What deciding on a file takes, without opening its record:
+# the record's digest, every node in it, the digest of its outcomes, and a Tally for each view.
+Summary = tuple[str, bytes, str, dict[str, tuple[int, float, int, float]]]
+# The folders that collection went through, with their listings, and the test files that it found.
+Walk = tuple[dict[str, str], list[str]]
+
+
+class Generation(NamedTuple):
+    """The whole suite's results for one state of its inputs."""
+
+    context: dict[str, str]  # the interpreter and the options; results never cross from one to another
+    inputs: dict[str, str]
+    scopes: dict[str, bytes]  # import, fixture, keeper or session -> its own dependencies
+    states: dict[str, tuple[str, ...]]  # keeper -> what it writes
+    modules: dict[str, str]  # every module loaded -> its file, if it is the project's
+    files: dict[str, Summary]
+    walks: dict[str, Walk]  # by the paths given to pytest
+
+    @classmethod
+    def empty(cls, context: dict[str, str]) -> Generation:
+        return cls(context, {}, {}, {}, {}, {}, {})

@@ -1,0 +1,150 @@
+"""Find the code that reads a name. A text search picks the files, so that only those few are parsed."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from tausik.selection.places import Places, stem
+from tausik.selection.syntax.mentions import Chain, Mentions
+from tausik.selection.syntax.module import Function, Module, normalise
+
+_ENDS_A_VALUE = rb"""(?=[ \t]*[,)\]}\n#:]|\.__dict__|["']\]| (?:or|and|if|else|for) )"""
+_STARTS_A_VALUE = re.compile(
+    rb"""(?:^|[(,=\[:{]|\b(?:return|in|or|and|else|yield))\s*["']?(?:(\w+)\.)?(?:\w+\.)*$"""
+).search
+_IS_IMPORT = re.compile(rb"\s*(?:import|from) ").match
+_OWN_MODULE = re.compile(rb"globals\(|locals\(|eval\(|exec\(|modules\[")
+
+
+class Reader(NamedTuple):
+    """A function's body, or what a top-level statement evaluates outside function bodies."""
+
+    path: str
+    statement: ast.stmt
+    qualname: str
+    function: Function | None
+    mentions: Mentions
+
+
+class Corpus:
+    """The present text of every Python file that the recorded tests loaded."""
+
+    def __init__(self, places: Places, paths: Iterable[str]) -> None:
+        self.paths = list(paths)
+        self._places = places
+        self._texts: dict[str, bytes | None] = {}
+        self._modules: dict[str, Module | None] = {}
+        self._mentions: dict[ast.stmt | tuple[Function], Mentions] = {}
+        self._holders: dict[str, list[str]] = {}
+        self._labels: dict[str, set[str]] = {}
+
+    def text(self, path: str) -> bytes | None:
+        if path not in self._texts:
+            try:
+                with open(self._places.path(path), "rb", buffering=0) as file:
+                    self._texts[path] = normalise(file.read())
+            except OSError:
+                self._texts[path] = None
+        return self._texts[path]
+
+    def module(self, path: str) -> Module | None:
+        """None if the file is gone or does not parse."""
+        if path not in self._modules:
+            text = self.text(path)
+            try:
+                self._modules[path] = None if text is None else Module(text)
+            except (SyntaxError, ValueError):
+                self._modules[path] = None
+        return self._modules[path]
+
+    @cached_property
+    def stems(self) -> set[str]:
+        return set(map(stem, self.paths))
+
+    def holding(self, word: str) -> list[str]:
+        if word not in self._holders:
+            sought = word.encode()
+            self._holders[word] = [path for path in self.paths if sought in (self.text(path) or b"")]
+        return self._holders[word]
+
+    def labels(self, path: str) -> set[str]:
+        """The names under which other modules know this one."""
+        name = stem(path)
+        if name not in self._labels:
+            renaming = re.compile(re.escape(name.encode()) + rb" +as +(\w+) *(?=[,)#;\n]|$)")
+            found = (renaming.findall(self.text(holder) or b"") for holder in self.holding(name + " as"))
+            self._labels[name] = {name, *(label.decode() for labels in found for label in labels)}
+        return self._labels[name]
+
+    def readers_within(self, path: str, name: str) -> Iterator[Reader]:
+        yield from self.readers([path], name, lambda chain: chain[0] == name)
+        yield from (reader for reader in self._at(path, _OWN_MODULE) if reader.mentions.reads_own_module)
+
+    def readers_through_module(self, path: str, name: str) -> Iterator[Reader]:
+        labels = self.labels(path)
+        return self.readers(
+            self.holding(name),
+            name,
+            lambda chain: any(part == name and chain[at] in labels for at, part in enumerate(chain[1:])),
+        )
+
+    def readers(self, paths: Iterable[str], word: str, reads: Callable[[Chain], bool]) -> Iterator[Reader]:
+        sought = re.escape(word.encode())
+        pattern = re.compile(sought + rb"(?!\w)(?<!\w" + sought + b")")
+        for path in paths:
+            yield from (reader for reader in self._at(path, pattern) if any(map(reads, reader.mentions.chains)))
+
+    def star_importers(self, path: str) -> Iterator[str]:
+        name = stem(path)
+        pattern = re.compile(rb"from +(?:[\w.]*" + re.escape(name.encode()) + rb"|\.+) +import *\*")
+        for holder in dict.fromkeys(self.holding("import *") + self.holding("import*")):
+            if any(name in reader.mentions.stars for reader in self._at(holder, pattern)):
+                yield holder
+
+    def takers(self, path: str) -> Iterator[tuple[Reader, bool]]:
+        """Code that uses the module itself as a value, and whether it may list the module's names."""
+        for label in self.labels(path):
+            pattern = re.compile(re.escape(label.encode()) + _ENDS_A_VALUE)
+            for holder in self.holding(label):
+                for reader in self._at(holder, pattern, _looks_like_a_module_value):
+                    module = self.module(holder)
+                    imported = module.imported if module else {}
+                    for chains, lists in ((reader.mentions.values, True), (reader.mentions.searched, False)):
+                        if any(name[-1] == label and (name[0] in imported or "*" in imported) for name in chains):
+                            yield reader, lists
+
+    def mentions(self, path: str, statement: ast.stmt, function: Function | None = None) -> Mentions:
+        key = (function,) if function else statement
+        if key not in self._mentions:
+            self._mentions[key] = (
+                Mentions.of_function(path, function) if function else Mentions.of_statement(path, statement)
+            )
+        return self._mentions[key]
+
+    def _at(
+        self, path: str, pattern: re.Pattern[bytes], keep: Callable[[re.Match[bytes]], bool] | None = None
+    ) -> Iterator[Reader]:
+        text = self.text(path) or b""
+        lines, line, position = [], 1, 0
+        for match in filter(keep, pattern.finditer(text)):
+            line += text.count(b"\n", position, match.start())
+            position = match.start()
+            lines.append(line)
+        if lines and (module := self.module(path)):
+            for statement, qualname, function in module.at(lines):
+                yield Reader(path, statement, qualname, function, self.mentions(path, statement, function))
+
+
+def _looks_like_a_module_value(match: re.Match[bytes]) -> bool:
+    text = match.string
+    before = text[text.rfind(b"\n", 0, match.start()) + 1 : match.start()][-200:]
+    if _IS_IMPORT(before) or not (start := _STARTS_A_VALUE(before)):
+        return False
+    if b"modules[" in before or b"import *" in text:
+        return True
+    root = re.escape(start[1] or match[0])
+    return re.search(rb"import +(?:\([^)]*|(?:.*\\\n)*.*)\b" + root + rb"\b", text) is not None
