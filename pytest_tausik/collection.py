@@ -163,11 +163,14 @@ class Collection:
         members = (key for plugin in config.pluginmanager.get_plugins() for key in self._members_key(plugin))
         plugins = {key for key in members if not key.endswith("conftest.py")}
         for path, file in self._files.items():
-            tests, left_out = {}, []
+            tests, left_out, reusable = {}, [], self.orders.reusable(path)
             for item in file.items:
                 nodeid = self.identities[item][1]
-                tests[nodeid] = signature = self._signature(item)
-                self.identities[item] = (path, nodeid, signature)
+                if item in kept or nodeid in reusable:
+                    tests[nodeid] = signature = self._signature(item)
+                    self.identities[item] = (path, nodeid, signature)
+                else:
+                    tests[nodeid] = 0  # matches no signature, and saves working one out for a test with no result
                 if item not in kept:
                     left_out.append(nodeid)
             partial = path in self._scope.named or self._scope.resumes

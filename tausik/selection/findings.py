@@ -9,7 +9,7 @@ import sys
 from typing import NamedTuple
 
 from tausik.selection import nodes
-from tausik.selection.fingerprints import UNKNOWN, Fingerprints, Remembered, digest, kind_of, stamp
+from tausik.selection.fingerprints import EXECUTABLE, UNKNOWN, Fingerprints, Remembered, digest, kind_of, stamp
 from tausik.selection.places import LIBRARY, PROJECT, STANDARD, absolute
 from tausik.selection.record.imports import module_attribute, module_file
 from tausik.selection.record.recorder import Recorder
@@ -59,22 +59,20 @@ class Findings:
         """Fingerprint what the run touched. An input that changed on the way matches nothing afterwards."""
         self._note_modules(recorder)
         places, inputs = recorder.places, recorder.inputs
-        earlier = dict(remembered)
         now = Fingerprints(places, recorder.variables, remembered)
         for key, first in inputs.stamps.items():
             kind, name = nodes.split(key)
             value = now[key]
+            untouched = first is None or first[4] < recorder.started
             if kind == nodes.SOURCE and name in inputs.texts:
-                steady = first is not None and first[4] < recorder.started and value == digest(inputs.texts[name])
+                steady = untouched and value == digest(inputs.texts[name])
                 self.texts[value] = inputs.texts[name]
-            elif kind == nodes.EXISTS:
-                steady = value == kind_of(first)
-            elif kind == nodes.FILE:
-                same_stamp = first == stamp(places.path(name)) and (first is None or first[4] < recorder.started)
-                folder = kind_of(first) == value == "folder"
-                steady = same_stamp or folder or value.removesuffix("x") == earlier.get(key, (None, None))[1]
-            elif kind == nodes.LISTING:
-                steady = value == inputs.listings.get(name, value)
+            elif key in inputs.first_values:
+                steady = value.removesuffix(EXECUTABLE) == inputs.first_values[key]
+            elif kind == nodes.FILE and kind_of(first) == "file":
+                steady = untouched and first == stamp(places.path(name))
+            elif kind in (nodes.FILE, nodes.EXISTS, nodes.LISTING):
+                steady = value.removesuffix(EXECUTABLE) == kind_of(first)
             else:
                 steady = True
             self.inputs[key] = value if steady else UNKNOWN

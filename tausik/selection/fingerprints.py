@@ -7,7 +7,8 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from os import listdir, stat
+from io import FileIO
+from os import access, listdir, stat
 from stat import S_ISDIR, S_ISREG
 
 from tausik.selection import nodes
@@ -18,6 +19,7 @@ Remembered = dict[str, tuple[Stamp, str]]
 
 ABSENT = "absent"
 UNKNOWN = "unknown"  # equal to nothing, not even to itself
+EXECUTABLE = "+x"
 VOLATILE_VARIABLES = re.compile(
     r"_|OLDPWD|SHLVL|TAUSIK_REPORTS|PYTEST_(CURRENT_TEST|VERSION|XDIST_\w+)|COV_CORE_\w+|\w*(SESSION|WINDOW)_?ID"
 ).fullmatch
@@ -54,7 +56,7 @@ class Fingerprints:
         self._known: dict[str, str] = {}
         self._settled_before = time.time_ns() - _SETTLED_NS
         self._readers: dict[str, Callable[[str], str]] = {
-            nodes.SOURCE: lambda name: self._from_disk(nodes.FILE, name, _content),
+            nodes.SOURCE: lambda name: self._from_disk(nodes.FILE, name, content),
             nodes.FILE: self._file,
             nodes.EXISTS: lambda name: kind_of(stamp(places.path(name))),
             nodes.LISTING: lambda name: self._from_disk(nodes.LISTING, name, listing),
@@ -108,8 +110,8 @@ class Fingerprints:
         return value
 
     def _file(self, name: str) -> str:
-        content = self._from_disk(nodes.FILE, name, _content)
-        return content + "x" if content != ABSENT and os.access(self._places.path(name), os.X_OK) else content
+        value = self._from_disk(nodes.FILE, name, content)
+        return value + EXECUTABLE if value != ABSENT and access(self._places.path(name), os.X_OK) else value
 
     def _files(self, paths: Iterable[str]) -> str:
         names = sorted(map(self._places.name, paths))
@@ -156,13 +158,12 @@ class Fingerprints:
             return ABSENT
 
 
-def _content(path: str) -> str:
-    with open(path, "rb", buffering=0) as file:
-        small = file.read(1 << 16)
-        content = hashlib.sha256(small)
+def content(path: str) -> str:
+    hashed = hashlib.sha256()
+    with FileIO(path) as file:  # not open(), which the running test may have replaced
         while chunk := file.read(1 << 16):
-            content.update(chunk)
-    return content.hexdigest()[:24]
+            hashed.update(chunk)
+    return hashed.hexdigest()[:24]
 
 
 def listing(path: str) -> str:
@@ -182,11 +183,11 @@ def _size_and_time(path: str) -> str:
 
 def _pytest_settings(path: str) -> str:
     if os.path.basename(path) != "pyproject.toml":
-        return _content(path)
+        return content(path)
     import tomllib  # pytest has read this file with it already
 
     with open(path, "rb") as file:
         try:
             return digest(repr(tomllib.load(file).get("tool", {}).get("pytest")))
         except ValueError:
-            return _content(path)
+            return content(path)

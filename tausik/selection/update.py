@@ -89,7 +89,7 @@ def _store_sources(plan: Plan, reports: Sequence[Findings]) -> None:
     texts = {fingerprint: text for findings in reports for fingerprint, text in findings.texts.items()}
     inputs = plan.generation.inputs
     for key, fingerprint in inputs.items():
-        if key.startswith(nodes.SOURCE) and fingerprint not in plan.stored_sources and fingerprint != UNKNOWN:
+        if key.startswith(nodes.SOURCE) and fingerprint not in plan.stored_sources and fingerprint not in (UNKNOWN, ABSENT):
             text = texts.get(fingerprint) or _read(plan.places.path(nodes.split(key)[1]))
             if digest(text) == fingerprint:
                 plan.index.add_source(fingerprint, text)

@@ -10,7 +10,6 @@ from tausik.selection.places import LIBRARY, PROJECT, RUNNER, STANDARD, absolute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import FrameType
     from typing import Any
 
     from tausik.selection.record.sensors import Sensors
@@ -56,7 +55,7 @@ class ImportSensor:
             except BaseException:
                 safely(self._failed, name, ())
                 raise
-            safely(self._computed, _resolve(name, package, level), sys._getframe(1))
+            safely(self._computed, _resolve(name, package, level))
             return module
 
         for owner, stand_in in ((builtins, __import__), (bootstrap, _gcd_import)):
@@ -82,7 +81,7 @@ class ImportSensor:
         package = namespace.get("__package__") if level else None
         is_statement = namespace is not None and (fromlist is None or type(fromlist) is tuple)
         if not is_statement or not (local_names is None or local_names is namespace or "__qualname__" in local_names):
-            self._computed(_resolve(name, package, level), sys._getframe(3))
+            self._computed(_resolve(name, package, level))
         statement = (name, package, level, tuple(fromlist or ()))
         keys = self._statements.get(statement)
         if keys is None:
@@ -92,13 +91,14 @@ class ImportSensor:
             keys = self._statements[statement] = [nodes.IMPORT + path for path in self._project_files(dotted)]
         for key in keys:
             self._sensors.listener.note(key)
-        if keys and self._sensors.places.owner(sys._getframe(3).f_code.co_filename) in (LIBRARY, STANDARD):
+        if keys and self._sensors.places.owner(self._sensors.caller().f_code.co_filename) in (LIBRARY, STANDARD):
             self._sensors.listener.note(nodes.SURFACE + keys[-1][len(nodes.IMPORT) :])
 
-    def _computed(self, dotted: str, caller: FrameType) -> None:
+    def _computed(self, dotted: str) -> None:
         paths = self._project_files([dotted])
         if not paths:
             return
+        caller = self._sensors.caller()
         owner, frame = self._sensors.blame(caller)
         listener = self._sensors.listener
         for path in paths:

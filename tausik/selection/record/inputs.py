@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import tempfile
+from contextlib import suppress
 from io import FileIO
 from os.path import realpath
+from stat import S_ISREG
 
 from tausik.selection import nodes
-from tausik.selection.fingerprints import VOLATILE_VARIABLES, Stamp, kind_of, listing, stamp
+from tausik.selection.fingerprints import VOLATILE_VARIABLES, Stamp, content, kind_of, listing, stamp
 from tausik.selection.places import Places
 
 _PATH_KINDS = frozenset({nodes.FILE, nodes.EXISTS, nodes.LISTING, nodes.LIBRARY, nodes.SOURCE})
@@ -16,6 +18,7 @@ _PLAIN_KINDS = frozenset(
     | {nodes.GLOB, nodes.SITE, nodes.SETTINGS, nodes.IMPORTABLE}
 )
 _THIS_MACHINE = frozenset({"", "0.0.0.0", "127.0.0.1", "localhost", "::", "::1"})
+_SMALL = 1 << 20
 _NETWORK = nodes.ALWAYS + "it talks to a service that the run did not start"
 
 
@@ -23,7 +26,8 @@ class Inputs:
     def __init__(self, places: Places) -> None:
         self.stamps: dict[str, Stamp] = {}
         self.texts: dict[str, bytes] = {}  # Python files, as they were when they ran
-        self.listings: dict[str, str] = {}
+        self.first_values: dict[str, str] = {}  # of listings and small files
+        self.is_late = False  # keys now come from a child's report, after the reads that they tell of
         self._places = places
         self._nodes: dict[str, int | None] = {}
         self._made: set[str] = set()
@@ -45,7 +49,8 @@ class Inputs:
         if kind in _PATH_KINDS:
             if self.is_made(self._places.name(subject) if kind == nodes.LIBRARY else subject):
                 return None
-            self._look_at(key, kind, subject)
+            with suppress(OSError):  # the reader is about to meet the same error
+                self._look_at(key, kind, subject)
         elif kind == nodes.VARIABLE and VOLATILE_VARIABLES(subject):
             self._nodes[key] = None
             return None
@@ -66,12 +71,14 @@ class Inputs:
 
     def _look_at(self, key: str, kind: str, name: str) -> None:
         path = self._places.path(name)
-        self.stamps[key] = stamp(path)
-        if kind == nodes.SOURCE and self.stamps[key]:
+        found = self.stamps[key] = stamp(path)
+        if kind == nodes.SOURCE and found:
             with FileIO(path) as file:
                 self.texts[name] = file.readall()
-        elif kind == nodes.LISTING and kind_of(self.stamps[key]) == "folder":
-            self.listings[name] = listing(path)
+        elif kind == nodes.LISTING and kind_of(found) == "folder":
+            self.first_values[key] = listing(path)
+        elif kind == nodes.FILE and found and S_ISREG(found[0]) and found[1] <= _SMALL and not self.is_late:
+            self.first_values[key] = content(path)
 
     def _admit_address(self, kind: str, address: str) -> int | None:
         host, _, port = address.partition(" ")

@@ -98,7 +98,7 @@ def _find_writes(frame: FrameType, code: CodeType, text: str, places: Places) ->
             parameters.add(root)
         elif root in code.co_freevars:
             closure, state = True, []
-        elif root in code.co_names and root not in code.co_varnames and root not in code.co_cellvars:
+        elif root in declared or (root in code.co_names and root in frame.f_globals and root not in code.co_varnames):
             state = _global_state(frame.f_globals.get(root), root, attributes, places)
             always = always or bool(state)
         else:

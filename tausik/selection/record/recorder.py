@@ -23,7 +23,10 @@ from tausik.selection.record.leftovers import Leftovers
 from tausik.selection.record.sensors import Listener, Sensors
 from tausik.selection.record.tracers import Site
 
-_CLOSE_LOOKS = 4  # calls of one keeper that are followed exactly, in one test; the stack tells the rest
+# Of one keeper's calls in one test, the first few are followed with every function armed again, and then more with
+# only those that have not run yet. For the rest, the stack tells whether a function ran under the keeper.
+_CLOSE_LOOKS, _LOOKS = 2, 64
+_SEARCHES = 4  # calls of a method that are checked for a lasting `self`, in one test
 _CALENDAR = frozenset({"today", "now", "utcnow", "localtime", "gmtime"})
 _SPEAKS_OF_CACHE = re.compile("cache|memo[iz]", re.IGNORECASE).search
 
@@ -49,6 +52,7 @@ class Recorder(Listener):
         self._keepers: dict[Site, tuple[str, keepers.Keeper]] = {}
         self._calendar_readers: set[Site] = set()
         self._calls: Counter[Site] = Counter()
+        self._looks: Counter[Site] = Counter()
         self._overflowed: dict[int, str] = {}
         self._sources: dict[str, keepers.Source] = {}
 
@@ -118,7 +122,7 @@ class Recorder(Listener):
         position = next((at for at in range(len(self._open) - 1, -1, -1) if self._open[at][0] is site), None)
         if position is None:
             return
-        self._flush()
+        self._flush(rearm=site not in self._keepers)  # what ran under a keeper is credited to its caller too
         _, key, namespace = self._open.pop(position)
         self._retarget()
         if site not in self._keepers:
@@ -172,7 +176,7 @@ class Recorder(Listener):
         if self._is_loaded_by_hand(frame):
             for kind in (nodes.HANDLE, nodes.SURVEY, nodes.SURFACE):
                 self.note(kind + name)
-        self._push(site, nodes.IMPORT + name, frame)
+        self._push(site, nodes.IMPORT + name, frame, rearm=True)
         if not _CALENDAR.isdisjoint(site.code.co_names):
             self.note(nodes.DAY)
 
@@ -189,24 +193,25 @@ class Recorder(Listener):
     def _enter_keeper(self, site: Site, frame: FrameType) -> bool:
         key, keeper = self._keepers[site]
         self._calls[site] += 1
-        more = self._calls[site] < _CLOSE_LOOKS
+        more = self._calls[site] < _LOOKS
         if not keeper.always and not (keeper.closure and site.code in self.lasting):
             values = list(map(frame.f_locals.get, keeper.parameters))
-            if not any(value in self.lasting for value in values):
-                return more and any(type(value) in self.lasting.kinds for value in values)
+            if not any(map(self.lasting.__contains__, values)):
+                return self._calls[site] < _SEARCHES and not self.lasting.kinds.isdisjoint(map(type, values))
         self.states[key] = keeper.states
-        if self._parts[-1][1] and self._calls[site] == 1:
+        self._looks[site] += 1
+        if self._parts[-1][1] and self._looks[site] == 1 and not self._open:
             self.leftovers.before(site.code, keeper, frame)
         if more:
-            self._push(site, key, frame)
+            self._push(site, key, frame, rearm=self._looks[site] <= _CLOSE_LOOKS)
         else:
             self._overflowed[id(site.code)] = key
             self._tracer.report_all = True
         self.scopes.setdefault(key, set()).add(site.node)
         return more
 
-    def _push(self, site: Site, key: str, frame: FrameType) -> None:
-        self._flush()
+    def _push(self, site: Site, key: str, frame: FrameType, *, rearm: bool) -> None:
+        self._flush(rearm=rearm)
         if not site.wants_exit:
             self._tracer.watch_exit(site)
         self._open.append((site, key, frame.f_globals))
@@ -215,7 +220,7 @@ class Recorder(Listener):
 
     def _credit_overflowed(self, number: int, frame: FrameType) -> None:
         for code in _stack(frame):
-            if code.co_name == "<module>":
+            if code.co_name in ("<module>", "pytest_pyfunc_call"):
                 return
             if key := self._overflowed.get(id(code)):
                 self.scopes[key].add(number)
@@ -230,8 +235,8 @@ class Recorder(Listener):
                 return
         self._targets = [*targets, part]
 
-    def _flush(self) -> None:
-        if hits := self._tracer.drain():
+    def _flush(self, *, rearm: bool) -> None:
+        if hits := self._tracer.drain(rearm=rearm):
             self._credit({site.node for site in hits})
 
     def _credit(self, numbers: Iterable[int]) -> None:
@@ -240,12 +245,15 @@ class Recorder(Listener):
 
     def _settle(self) -> None:
         """Close the books of the part that is running."""
-        self._flush()
+        self._flush(rearm=True)
         self._calls.clear()
+        self._looks.clear()
         self._overflowed.clear()
         self._tracer.report_all = False
+        self.inputs.is_late = True
         for key in self.children.gather():
             self.note(key)
+        self.inputs.is_late = False
         threads = sys._current_frames()
         if len(threads) > 1:  # a loop that another test started serves this one too
             sites = (self._tracer.sites.get(id(code)) for frame in threads.values() for code in _stack(frame))

@@ -152,11 +152,12 @@ class Sensors:
         self.safely(self.listener.left, site, value, returned)
 
     @staticmethod
-    def _caller() -> FrameType:
-        frame: Any = sys._getframe(3)
+    def caller() -> FrameType:
+        """The frame that set off a sensor; our outermost one if C code did, with no Python below it."""
+        frame = sys._getframe(1)
         while frame.f_back and frame.f_globals.get("__package__") == __package__:
             frame = frame.f_back
-        return frame  # type: ignore[no-any-return]
+        return frame
 
     def _executed(self, code: Any) -> None:
         filename = getattr(code, "co_filename", "<")
@@ -183,19 +184,19 @@ class Sensors:
         if flags & os.O_CREAT:
             self._made(path)
         if flags & _ACCESS_MODE != os.O_WRONLY and not flags & (os.O_TRUNC | os.O_EXCL):
-            caller = self._caller()
+            caller = self.caller()
             if not (path.endswith(".py") and _is_loader(caller) and _is_loader(caller.f_back)):
                 self._read(nodes.FILE, path, caller)
 
     def _listed(self, target: object) -> None:
-        caller = self._caller()
+        caller = self.caller()
         if (path := _path_of("." if target is None else target)) and not _is_loader(caller):
             self._read(nodes.LISTING, path, caller)
 
     def _probed(self, target: object, kind_only: bool = False) -> None:
         if (path := _path_of(target)) is None:
             return
-        caller = self._caller()
+        caller = self.caller()
         asks_kind = caller.f_code.co_name.replace("_", "") in (*_PROBES, "realpath", "joinrealpath")
         # A stat shows size and time, and is how caches (linecache too) avoid reading a file again.
         asks_content = caller.f_code.co_name in ("checkcache", "getsize") if path.endswith(".py") else not asks_kind
@@ -230,7 +231,7 @@ class Sensors:
     def _made_from(self, source: object, target: object, *_details: object) -> None:
         self._made(target)
         if path := _path_of(source):
-            self._read(nodes.FILE, path, self._caller())
+            self._read(nodes.FILE, path, self.caller())
 
     def _connected_to_sqlite(self, database: Any) -> None:
         name = fsdecode(database)
@@ -241,14 +242,14 @@ class Sensors:
             name = "" if "mode=memory" in name else url2pathname(urlsplit(name).path)
         if name and name != ":memory:":
             for suffix in ("", "-wal"):
-                self._read(nodes.FILE, absolute(name + suffix), self._caller())
+                self._read(nodes.FILE, absolute(name + suffix), self.caller())
 
     def _loaded_library(self, name: object) -> None:
         if isinstance(name, str) and basename(name) != name:
             self._note_path(nodes.FILE, absolute(name))
 
     def _started(self, program: Any, words: Any, folder: Any, variables: Any) -> None:
-        caller = self._caller()
+        caller = self.caller()
         if caller.f_code.co_name == "_posix_spawn" or self.blame(caller)[1].f_globals.get("__package__") == "execnet":
             return  # subprocess has announced it already; an xdist worker records for itself
         command = words.split() if isinstance(words, str) else [fsdecode(word) for word in words]
@@ -262,7 +263,7 @@ class Sensors:
                 self.listener.note(kind + subject)
 
     def _connected(self, _socket: object, address: object) -> None:
-        if self.blame(self._caller())[0] != RUNNER:
+        if self.blame(self.caller())[0] != RUNNER:
             self._addressed(nodes.CONNECTION, address)
 
     def _addressed(self, kind: str, address: Any) -> None:
@@ -290,7 +291,7 @@ class Sensors:
         get, iterate = environ.__getitem__, environ.__iter__
 
         def notice(kind: str, name: Any) -> None:
-            if isinstance(name, str | bytes) and self.blame(self._caller())[0] != RUNNER:
+            if isinstance(name, str | bytes) and self.blame(self.caller())[0] != RUNNER:
                 self.listener.note(kind + (fsdecode(name).upper() if os.name == "nt" else fsdecode(name)))
 
         def get_noticed(variables: object, name: object) -> object:

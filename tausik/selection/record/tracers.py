@@ -38,6 +38,7 @@ class Tracer:
         self.entered, self.left = entered, left
         self.sites: dict[int, Site] = {}
         self.hits: list[Site] = []
+        self._spent: list[Site] = []
         self.report_all = False
         self.lost_sight = False
 
@@ -60,11 +61,14 @@ class Tracer:
     def stop(self) -> None:
         raise NotImplementedError
 
-    def drain(self) -> list[Site]:
-        """The sites that ran since the last call, armed again."""
+    def drain(self, *, rearm: bool = True) -> list[Site]:
+        """The sites that ran since the last call."""
         hits = self.hits[:]
         del self.hits[: len(hits)]  # another thread may be appending
-        self.rearm(hits)
+        self._spent += hits
+        if rearm:
+            spent, self._spent = self._spent, []
+            self.rearm(spent)
         return hits
 
     def _site(self, code: CodeType) -> Site:
@@ -154,7 +158,7 @@ if sys.version_info >= (3, 12):
             _monitoring.set_events(self._tool, 0)
             for event in self._callbacks:
                 _monitoring.register_callback(self._tool, event, None)
-            self.rearm(self.hits)  # a later run in this process must find them armed
+            self.drain()  # a later run in this process must find them armed
             _monitoring.free_tool_id(self._tool)
 
 else:
@@ -246,10 +250,10 @@ else:
             elif profile is not self._profile:
                 self.lost_sight = True
 
-        def drain(self) -> list[Site]:
+        def drain(self, *, rearm: bool = True) -> list[Site]:
             # Python drops a hook that raises, as ours does at the recursion limit.
             self.lost_sight |= sys.gettrace() is not self._trace and sys.getprofile() is not self._profile
-            return super().drain()
+            return super().drain(rearm=rearm)
 
         def watch(self, code: CodeType) -> None:
             self._files.add(code.co_filename)
