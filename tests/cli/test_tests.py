@@ -14,6 +14,8 @@ STANDARD = "tests/test_shipping.py::test_standard_takes_four"
 
 def python(folder, *arguments):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     command = [sys.executable, "-m", *arguments]
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
@@ -25,7 +27,7 @@ def ask(folder, *arguments):
 
 
 def run_tests(root):
-    done = python(root, "pytest", "--tausik", "-p", "no:randomly")
+    done = python(root, "pytest", "-p", "pytest_tausik.plugin", "--tausik")
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -60,8 +62,9 @@ def test_why_follows_a_test_from_pending_to_done(root):
     pending = ask(root / "tests", "why", EXPRESS.removeprefix("tests/"))
     assert pending.startswith(f"{EXPRESS} will run because:")
     assert "delivery_days" in pending
-    assert "is reused" in ask(root, "why", "tests/test_tax.py::test_food")
+    assert "is up to date" in ask(root, "why", "tests/test_tax.py::test_food")
     run_tests(root)
+    assert "is reused" in ask(root, "why", "tests/test_tax.py::test_food")
     done = json.loads(ask(root, "why", EXPRESS, "--json"))
     assert done["last_run"] is True
     assert any("delivery_days" in edge["text"] and edge["observed"] for edge in done["chain"])
