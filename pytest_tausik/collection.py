@@ -13,6 +13,7 @@ from typing import Any
 import pytest
 
 from pytest_tausik.options import Scope
+from pytest_tausik.preludes import Preludes
 from tausik.config import Settings
 from tausik.selection import nodes
 from tausik.selection.findings import Collected, Findings
@@ -43,6 +44,7 @@ class Collection:
         self._recorder, self._findings, self._now, self._guard = recorder, findings, now, guard
         self._settings, self._scope = settings, scope
         self._name = recorder.places.name
+        self._preludes = Preludes(recorder)
         self._files: dict[str, TestFile] = {}
         self._folders: dict[str, str] = {}
         self._passed_over: set[str] = set()
@@ -83,12 +85,26 @@ class Collection:
             report = yield
             self._is_whole &= not report.failed
             return report
+        path = self._name(str(collector.path))
+        self._preludes.play(collector.session, self._wanted_preludes(), before=path)
+        modules = self._recorder.entered_modules
+        already = len(modules)
         self._recorder.begin(file.needs)
         try:
             report = yield
+            # An import cycle, say, may work only after the files that plain pytest would have imported first.
+            spared = (name for name in (*self.orders.walk[1], *self._findings.spared) if self.orders.spares(name))
+            if (
+                report.failed
+                and isinstance(collector, pytest.File)
+                and self._preludes.play(collector.session, spared, path)
+            ):
+                return collector.ihook.pytest_make_collect_report(collector=collector)  # type: ignore[no-any-return]
             file.failed |= report.failed
             with self._guard():
                 self._note_collector(collector, file)
+                first_imports = self._findings.first_imports.setdefault(path, {})
+                first_imports.update({module: self._recorder.has_effects(module) for module in modules[already:]})
             return report
         finally:
             self._recorder.end()
@@ -103,8 +119,9 @@ class Collection:
             self._is_whole = False
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> Generator[None]:
+    def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> Generator[None]:
         yield
+        config = session.config
         reused: set[pytest.Item] = set()
         with self._guard():
             self.orders.collection_done()
@@ -114,6 +131,13 @@ class Collection:
         if reused:
             config.hook.pytest_deselected(items=[item for item in items if item in reused])
             items[:] = [item for item in items if item not in reused]
+        if items:
+            self._preludes.play(session, self._wanted_preludes())
+
+    def _wanted_preludes(self) -> list[str]:
+        with self._guard():
+            return [path for path in self.orders.preludes if path not in self._files]
+        return []
 
     def _file_to_collect(self, collector: pytest.Collector) -> TestFile | None:
         holder = _file_of(collector)

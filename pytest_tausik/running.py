@@ -16,6 +16,7 @@ from tausik.selection.findings import Findings
 from tausik.selection.record.recorder import Recorder
 from tausik.selection.stored import FAILED, Result, merge, pack
 
+_PYTESTS_OWN = frozenset({"tmp_path_factory", "tmpdir_factory", "pytestconfig", "doctest_namespace"})
 _MARKED = nodes.ALWAYS + "the test is marked tausik_always"
 
 
@@ -24,9 +25,11 @@ class Running:
         self._recorder, self._findings, self._identities, self._guard = recorder, findings, collection.identities, guard
         self._outcome: str | None = None
         self._fixtures: set[int] = set()
+        self._prepares = False
         self._shared: dict[str, dict[object, str]] = defaultdict(dict)  # fixture name -> its live instances' keys
         self._tearing_down: list[object] = []
         self._definitions: dict[tuple[object, str], list[int]] = {}
+        self._order: dict[int, tuple[dict[str, Result], str]] = {}
         self._packed: dict[bytes, bytes] = {}  # the cases of one test mostly share their dependencies
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -44,7 +47,14 @@ class Running:
         return result
 
     @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> None:
+        for name, value in getattr(item, "funcargs", {}).items():
+            if self._shared.get(name) and name not in _PYTESTS_OWN:
+                self._recorder.sensors.safely(self._recorder.keeping.leftovers.watch_fixture, value)
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> None:
+        self._prepares = bool(self._recorder.sensors.safely(self._recorder.keeping.leftovers.fixtures_changed))
         request = getattr(item, "_request", None)  # it also knows the fixtures that were asked for by name
         names = request.fixturenames if request else getattr(item, "fixturenames", ())
         self._fixtures.update(nodes.node(nodes.REQUEST + name) for name in names)
@@ -87,7 +97,7 @@ class Running:
         fixturedef.addfinalizer(begin_teardown)  # added last, so it runs first
         with self._guard():
             owner = request.cls if request.scope == "class" else None
-            self._recorder.lasting.add([value, *(vars(owner).values() if owner else ())])
+            self._recorder.keeping.lasting.add([value, *(vars(owner).values() if owner else ())])
             if "request" in fixturedef.argnames and "getfixturevalue" in _names_in(fixturedef.func):
                 needs.update(self._shared_among(request.fixturenames))
         return value
@@ -103,7 +113,8 @@ class Running:
         return [nodes.node(key) for name in names if name in self._shared for key in self._shared[name].values()]
 
     def _note_result(self, item: pytest.Item, needs: set[int], seconds: float) -> None:
-        prepares = self._recorder.leftovers.found()
+        prepares = self._recorder.keeping.leftovers.found() or self._prepares
+        products = self._recorder.products
         if self._outcome is None or item not in self._identities:
             return
         path, nodeid, signature = self._identities[item]
@@ -116,6 +127,10 @@ class Running:
         if twin := results.get(nodeid):
             result = (twin if twin.outcome == FAILED else result)._replace(needs=merge(twin.needs, packed))
         results[nodeid] = result
+        self._order[products.tests_finished - 1] = (results, nodeid)
+        while products.relied_on:
+            if writer := self._order.get(products.relied_on.pop()):
+                writer[0][writer[1]] = writer[0][writer[1]]._replace(prepares=True)
 
     def _definition(self, item: pytest.Item, path: str) -> list[int]:
         """What makes the test what it is. A skipped test depends on this too, though none of it ran."""

@@ -36,6 +36,7 @@ class Findings:
         self.walk: tuple[dict[str, str], list[str]] | None = None  # None if collection stopped short
         self.reds: list[tuple[str, str, str, str | None, bool]] = []  # file, node id, phase, error, by a check
         self.spared: dict[str, tuple[int, float]] = {}  # file -> tests reused, seconds saved
+        self.first_imports: dict[str, dict[str, bool]] = {}
         self.red_sources: dict[str, bytes] = {}
         self.loaded: set[str] = set()
         self.fault: str | None = None
@@ -71,13 +72,13 @@ class Findings:
                 steady = value.removesuffix(EXECUTABLE) == inputs.first_values[key]
             elif kind == nodes.FILE and kind_of(first) == "file":
                 steady = untouched and first == stamp(places.path(name))
-            elif kind in (nodes.FILE, nodes.EXISTS, nodes.LISTING):
+            elif kind in (nodes.FILE, nodes.LISTING):
                 steady = value.removesuffix(EXECUTABLE) == kind_of(first)
             else:
                 steady = True
             self.inputs[key] = value if steady else UNKNOWN
         self.scopes = {key: pack(needs) for key, needs in recorder.scopes.items()}
-        self.states, self.loaded = recorder.states, recorder.loaded
+        self.states, self.loaded = recorder.keeping.states, recorder.loaded
         self.red_sources = {path: inputs.texts[path] for path, *_ in self.reds if path in inputs.texts}
 
     def _note_modules(self, recorder: Recorder) -> None:
@@ -100,6 +101,7 @@ class Findings:
             elif not filename:
                 portions = getattr(module_attribute(module, "__path__"), "_path", ())  # of a namespace package
                 folders.update(places.name(path) for path in portions if places.owner(path) == PROJECT)
+        folders.update(name.removesuffix(".py") for name in recorder.inputs.texts)  # a package there would win
         for folder in folders:
             if os.path.isdir(places.path(folder)) and not recorder.inputs.is_made(folder):
                 recorder.inputs.admit(nodes.IMPORTABLE + folder)

@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from io import FileIO
-from os import access, listdir, stat
+from os import access, listdir, readlink, stat
 from stat import S_ISDIR, S_ISREG
 
 from tausik.selection import nodes
@@ -21,7 +21,8 @@ ABSENT = "absent"
 UNKNOWN = "unknown"  # equal to nothing, not even to itself
 EXECUTABLE = "+x"
 VOLATILE_VARIABLES = re.compile(
-    r"_|OLDPWD|SHLVL|TAUSIK_REPORTS|PYTEST_(CURRENT_TEST|VERSION|XDIST_\w+)|COV_CORE_\w+|\w*(SESSION|WINDOW)_?ID"
+    r"_|OLDPWD|SHLVL|TAUSIK_REPORTS|PYTEST_(CURRENT_TEST|VERSION|XDIST_\w+)|COV_CORE_\w+"
+    r"|(I?TERM|XDG)_SESSION_ID|WINDOWID|WT_SESSION|TMUX_PANE|SSH_(CLIENT|CONNECTION|TTY)|VSCODE_\w+"
 ).fullmatch
 _SETTLED_NS = 2_000_000_000  # a coarse clock can give two writes the same time
 _METADATA = ("RECORD", "METADATA", "PKG-INFO", "entry_points.txt")
@@ -45,6 +46,16 @@ def kind_of(found: Stamp) -> str:
     return ABSENT if found is None else "folder" if S_ISDIR(found[0]) else "file"
 
 
+def presence(path: str) -> str:
+    """What can be learned of a path without opening it: its kind, its mode, and where it points."""
+    found = stamp(path)
+    try:
+        target = readlink(path)
+    except (OSError, ValueError):
+        target = ""
+    return f"{found[0]:o} {target}" if found else ABSENT + target
+
+
 class Fingerprints:
     """One look at the world: each answer is computed once."""
 
@@ -58,7 +69,7 @@ class Fingerprints:
         self._readers: dict[str, Callable[[str], str]] = {
             nodes.SOURCE: lambda name: self._from_disk(nodes.FILE, name, content),
             nodes.FILE: self._file,
-            nodes.EXISTS: lambda name: kind_of(stamp(places.path(name))),
+            nodes.EXISTS: lambda name: presence(places.path(name)),
             nodes.LISTING: lambda name: self._from_disk(nodes.LISTING, name, listing),
             nodes.IMPORTABLE: lambda name: self._from_disk(nodes.IMPORTABLE, name, _importable),
             nodes.LIBRARY: _size_and_time,
@@ -66,8 +77,7 @@ class Fingerprints:
             nodes.SETTINGS: lambda name: self._from_disk(nodes.SETTINGS, name, _pytest_settings),
             nodes.GLOB: self._glob,
             nodes.VARIABLE: lambda name: digest(self._variables[name]) if name in self._variables else ABSENT,
-            nodes.VARIABLE_NAMES: lambda _: digest(repr(sorted(self._variables))),
-            nodes.ENVIRONMENT: lambda _: digest(repr(sorted(self._variables.items()))),
+            nodes.VARIABLES: self._variables_from,
             nodes.TREE: lambda _: self._files(self._tree(places.root)),
             nodes.GIT_HEAD: self._git_head,
             nodes.DAY: lambda _: time.strftime("%Y-%m-%d") + time.strftime(" %d", time.gmtime()),
@@ -112,6 +122,9 @@ class Fingerprints:
     def _file(self, name: str) -> str:
         value = self._from_disk(nodes.FILE, name, content)
         return value + EXECUTABLE if value != ABSENT and access(self._places.path(name), os.X_OK) else value
+
+    def _variables_from(self, prefix: str) -> str:
+        return digest(repr(sorted(item for item in self._variables.items() if item[0].startswith(prefix))))
 
     def _files(self, paths: Iterable[str]) -> str:
         names = sorted(map(self._places.name, paths))

@@ -144,11 +144,15 @@ class Impact:
         self.marks.mark(nodes.WHOLE + path, change_of(nodes.SOURCE + path))
         for statement, qualname, function in diff.bodies:
             names.function(path, statement, qualname, function, fact(f"the body of {path}::{qualname} changed"))
+        for name, write in diff.writes(is_test_code=path in self._generation.files or "conftest" in path):
+            names.written(path, name, write, change_of(nodes.SOURCE + path))
         for qualname in diff.test_methods:
             for key in (f"{nodes.CODE}{path}::{qualname}", nodes.MEMBERS + path):
                 self.marks.mark(key, fact(f"{path}::{qualname} changed"))
         for statement in diff.revised:
             names.statement(path, statement, _edit_of(path, statement, "changed"))
+        for statement in diff.redocumented:
+            names.statement(path, statement, _edit_of(path, statement, "has a new docstring"), only_docstring=True)
         self._apply_rebinding(path, diff, old, new)
         if posixpath.basename(path) == "conftest.py" and nodes.IMPORT + path in self.marks:
             self.everything = self.marks.causes[nodes.node(nodes.IMPORT + path)][1]
@@ -199,18 +203,35 @@ class Impact:
         for name in sorted(before ^ after):
             cause = fact(f"{path} {'now imports' if name in after else 'no longer imports'} {name}")
             target = self._generation.modules.get(name)
-            if name in before or target is None or (target and not self._is_quiet(target)):
+            if (
+                name in before
+                or target is None
+                or (target and not self._is_loaded_first(target) and not self._is_quiet(target, {path}))
+            ):
                 self._names.whole_module(path, cause)
                 for key in self._names.keepers_run_by(target) if target else ():
                     self._names.keeper(key, cause, recomputed=False)
 
-    def _is_quiet(self, path: str) -> bool:
-        module = self._corpus.module(path)
-        return module is not None and not any(
-            (statements.has_effect(statement) and not statements.guard_of(statement) and not _is_import(statement))
-            or statements.may_register(statement)
-            for statement in module.statements
-        )
+    def _is_loaded_first(self, path: str) -> bool:
+        """Before any test file: by a conftest file or a plugin."""
+        scopes = self._generation.scopes
+        imports = {nodes.node(key): key for key in scopes if key.startswith(nodes.IMPORT)}
+        reached = [nodes.SESSION]
+        for key in reached:
+            reached += [imports.pop(number) for number in unpack(scopes.get(key, b"")) if number in imports]
+        return nodes.IMPORT + path in reached
+
+    def _is_quiet(self, path: str, seen: set[str]) -> bool:
+        """Whether importing it, and all that it imports in turn, does nothing but bind names."""
+        seen.add(path)
+        module = self._corpus.module(path) if len(seen) <= _MOST_IMPORTS_REREAD else None
+        if module is None:
+            return False
+        ran = (one for one in module.statements if not statements.guard_of(one) and not _is_import(one))
+        if any(statements.has_effect(one) or statements.may_register(one) for one in ran):
+            return False
+        inner = (self._generation.modules.get(name) for name in self._imported(path, module))
+        return all(self._is_quiet(other, seen) for other in inner if other and other not in seen)
 
     def _imported(self, path: str, module: Module) -> Iterator[str]:
         """The modules outside the standard library that it imports at its top level."""

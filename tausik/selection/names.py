@@ -62,12 +62,14 @@ class Names:
         if statements.is_compiled(function):
             self.statement(path, statement, cause)
 
-    def statement(self, path: str, statement: ast.stmt, cause: Cause, *, registers: bool = False) -> None:
+    def statement(
+        self, path: str, statement: ast.stmt, cause: Cause, *, registers: bool = False, only_docstring: bool = False
+    ) -> None:
         """It may bind other values now. With `registers`, what its decorators and bases do may have changed too."""
         guard = statements.guard_of(statement)
         if guard == "main":
             self._marks.mark(nodes.SURFACE + path, cause)
-        if guard or not self._is_first(statement, registers):
+        if guard or not self._is_first(statement, registers, only_docstring):
             return
         if not statements.cannot_fail(statement):
             self.doubts.setdefault(path, cause)
@@ -80,13 +82,13 @@ class Names:
         if statements.has_effect(statement) or (registers and statements.may_register(statement)):
             self.whole_module(path, cause.then(f"{path}:{statement.lineno} has effects that cannot be named"))
         if statements.may_run_code(statement):
-            self._side_effects(path, statement, cause)
+            self._side_effects(path, statement, cause, registers, only_docstring)
 
     def export(self, path: str, name: str, cause: Cause, *, new: bool = False) -> None:
         for importer in self._corpus.star_importers(path):
             self.name(importer, name, cause.then(f"{importer} imports * from {path}"), new=new, unused=new)
 
-    def keeper(self, key: str, cause: Cause, *, recomputed: bool) -> None:
+    def keeper(self, key: str, cause: Cause, *, recomputed: bool, only_docstring: bool = False) -> None:
         """What a keeper holds is different: it computes something else now, or was handed something else."""
         path, _, qualname = nodes.split(key)[1].rpartition("::")
         own_key = f"{nodes.CODE}{path}::{qualname}"
@@ -95,9 +97,18 @@ class Names:
         paths = [path] if path in self._generation.files else None
         for state in self._generation.states.get(key, ()):
             if state != "()":
-                self._state(state, cause.then(f"{path}::{qualname} stores into {state.lstrip('.')}"), paths, own_key)
+                stored = cause.then(f"{path}::{qualname} stores into {state.lstrip('.')}")
+                self._state(state, stored, paths, own_key, only_docstring)
             elif recomputed:
                 self._cached_result(path, qualname, cause.then(f"{path}::{qualname} caches its result"))
+
+    def written(self, path: str, name: Chain, write: ast.AST, cause: Cause) -> None:
+        """An edit added or removed a write to a shared object."""
+        if "environ" in name:
+            for text in (node.value for node in own_nodes([write]) if isinstance(node, ast.Constant)):
+                self._marks.mark(f"{nodes.VARIABLE}{text!s}", cause)
+        elif state := self._changed_object(path, name):
+            self._state(state, cause.then(f"{path}:{getattr(write, 'lineno', 1)} may change {state}"), None)
 
     def keepers_run_by(self, path: str) -> list[str]:
         ran = set(unpack(self._generation.scopes.get(nodes.IMPORT + path, b"")))
@@ -127,7 +138,7 @@ class Names:
             self.export(path, name, cause, new=new)
 
     def _reach(self, readers: Iterable[Reader], what: str, cause: Cause, skip: str = "") -> None:
-        for path, statement, qualname, function, _ in readers:
+        for path, statement, qualname, function, mentions in readers:
             if function is None:
                 reached = cause.then(f"{path}:{statement.lineno} uses {what}")
                 if isinstance(statement, ast.ImportFrom) and what in (alias.name for alias in statement.names):
@@ -139,33 +150,42 @@ class Names:
                     self.statement(path, statement, reached)
             elif f"{nodes.CODE}{path}::{qualname}" != skip:
                 self.function(path, statement, qualname, function, cause.then(f"{path}::{qualname} uses {what}"))
+                if what in mentions.hinted and any(map(self._corpus.holding, ("get_type_hints", "__annotations__"))):
+                    self.statement(path, statement, cause.then(f"{path}::{qualname} is annotated with {what}"))
 
     def _cached_result(self, path: str, qualname: str, cause: Cause) -> None:
         owner, _, name = qualname.rpartition(".")
-        if owner and not name.endswith("__"):
-            self._state(name if owner.endswith("<locals>") else "." + name, cause, None)
-        elif module := self._corpus.module(path):
+        if owner.endswith("<locals>"):
+            self._state(name, cause, [path])
+            return
+        if owner:
+            self._state("." + name, cause, None)
+        if module := self._corpus.module(path):
             for statement in module.statements:
                 if qualname.partition(".")[0] in statements.binds(statement):
                     self.statement(path, statement, cause)
 
-    def _state(self, state: str, cause: Cause, paths: list[str] | None, skip: str = "") -> None:
+    def _state(
+        self, state: str, cause: Cause, paths: list[str] | None, skip: str = "", only_docstring: bool = False
+    ) -> None:
         """An object was changed in place. We know only what it is called, so every use of that name counts."""
         name = state.lstrip(".")
-        if self._is_first("state", state, bool(paths) and tuple(paths or ()), skip):
+        if self._is_first("state", state, tuple(paths or ()), skip, only_docstring):
             first = int(state.startswith("."))
             readers = self._corpus.readers(paths or self._corpus.holding(name), name, lambda used: name in used[first:])
+            if only_docstring:  # code that only checks for a name in a registry is not touched by that
+                readers = (reader for reader in readers if name in reader.mentions.opened)
             self._reach(readers, name, cause, skip)
 
-    def _side_effects(self, path: str, statement: ast.stmt, cause: Cause) -> None:
-        objects, called = statements.touches(statement)
+    def _side_effects(self, path: str, statement: ast.stmt, cause: Cause, edited: bool, only_docstring: bool) -> None:
+        objects, handed, called = statements.touches(statement)
         for name in objects:
-            if "environ" in name:
-                texts = (node.value for node in own_nodes([statement]) if isinstance(node, ast.Constant))
-                for text in texts:
-                    self._marks.mark(f"{nodes.VARIABLE}{text!s}", cause)
-            elif state := self._changed_object(path, name):
-                self._state(state, cause.then(f"{path}:{statement.lineno} may change {state}"), None)
+            self.written(path, name, statement, cause)
+        for name in handed if edited else ():
+            if self._is_variable(path, name[0]):
+                self.written(path, name, statement, cause)
+        if getattr(statement, "bases", None):
+            self._state(".__subclasses__", cause, None)
         bases = statements.loud_bases(statement)
         if not (called or bases):
             return
@@ -174,10 +194,13 @@ class Names:
             parts = key.rpartition("::")[2].split(".")
             hook = bool(bases) and parts[-1] in _CLASS_HOOKS
             if states != ("()",) and (hook or key in ran_here or not called.isdisjoint(parts)):
-                self.keeper(key, cause, recomputed=False)
-        if bases:
-            self._state(".__subclasses__", cause, None)
-            self._ancestors(bases, cause)
+                self.keeper(key, cause, recomputed=False, only_docstring=only_docstring)
+        self._ancestors(bases, cause)
+
+    def _is_variable(self, path: str, name: str) -> bool:
+        module = self._corpus.module(path)
+        homes = self._corpus.holding(f"{name} = ") if module and name in module.imported else [path]
+        return any(f"\n{name} = ".encode() in b"\n" + (self._corpus.text(home) or b"") for home in homes)
 
     def _changed_object(self, path: str, name: Chain) -> str | None:
         """The first part of a dotted name that is no module. Other people's modules are left to the last rung."""
@@ -194,7 +217,8 @@ class Names:
     def _ancestors(self, bases: list[str], cause: Cause) -> None:
         """A base class may list its subclasses, as SQLAlchemy's `Base.metadata` does."""
         for base in bases:
-            if not base or not self._is_first("base", base):
+            defined = base and any(self._corpus.holding(text) for text in (f"class {base}", f"\n{base} = "))
+            if not defined or not self._is_first("base", base):
                 continue
             holders = self._corpus.holding(base + ".")
             readers = self._corpus.readers(holders, base, lambda used, base=base: _asks(used, base))  # type: ignore[misc]

@@ -16,9 +16,8 @@ SITE = "site:"  # the distributions installed in a folder
 SETTINGS = "settings:"  # pytest's part of a settings file
 GLOB = "glob:"  # every file that a pattern of the `inputs` setting matches
 VARIABLE = "variable:"
-VARIABLE_NAMES = "variable-names:"
-ENVIRONMENT = "environment:"  # every variable, for a program whose reads cannot be seen
-TREE = "tree:"  # every file of the project, for the same reason
+VARIABLES = "variables:"  # all whose names start with the subject
+TREE = "tree:"  # every file of the project, for a program whose reads cannot be seen
 GIT_HEAD = "git-head:"
 DAY = "day:"
 ALWAYS = "always:"  # never the same twice; the subject says why
@@ -42,6 +41,7 @@ SESSION = "session:"
 
 # Said by a sensor, never stored.
 MADE = "made:"  # the run itself created this path
+MADE_FILE = "made-file:"
 PYTHON_CHILD = "python-child:"  # an interpreter was started, and owes a report
 PORT = "port:"  # the run listens on this address
 CONNECTION = "connection:"

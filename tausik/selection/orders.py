@@ -5,16 +5,20 @@ from __future__ import annotations
 import marshal
 import math
 import posixpath
+import re
 from collections.abc import Set
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tausik.selection import nodes
+from tausik.selection.places import stem
 from tausik.selection.plan import Plan
-from tausik.selection.stored import Walk
+from tausik.selection.stored import Walk, unpack
 
 if TYPE_CHECKING:
     from tausik.selection.since import Reach
 
+_ATTRIBUTES = re.compile(rb"\.(\w+)\.").findall
 Reusable = dict[str, tuple[int, float, bool]]
 
 
@@ -48,9 +52,14 @@ class Orders:
     def reusable(self, path: str) -> Reusable:
         return {}
 
+    @cached_property
+    def preludes(self) -> list[str]:
+        """Test files to import even if they are spared, since other tests may count on that."""
+        return []
+
     def dumps(self) -> bytes:
         """For xdist's workers, which all have to collect the same tests."""
-        return marshal.dumps((self.walk, set(), set(), self._spared_files(), {}))
+        return marshal.dumps((self.walk, set(), set(), self._spared_files(), {}, []))
 
     def _spared_files(self) -> dict[str, tuple[int, float]]:
         return {}
@@ -104,6 +113,27 @@ class PlannedOrders(Orders):
         tally = self._plan.tally(path, self._view)
         return (tally.reusable, tally.saved) if tally else None
 
+    @cached_property
+    def preludes(self) -> list[str]:
+        # `import app` and then `app.tax.RATE` works only while some other file imports app.tax.
+        texts = (self._plan.places.text(path) for path in self.unsettled if path.endswith(".py"))
+        attributes = {name.decode() for text in texts for name in _ATTRIBUTES(text)}
+        first_imports = self._plan.generation.first_imports
+        return [
+            path
+            for path in self.walk[1]
+            if any(
+                has_effects or (stem(module) in attributes and not self._is_imported_by_unsettled(module))
+                for module, has_effects in first_imports.get(path, {}).items()
+                if module not in self._loaded
+            )
+            and self.spares(path)
+        ]
+
+    def _is_imported_by_unsettled(self, module: str) -> bool:
+        scopes, edge = self._plan.generation.scopes, nodes.node(nodes.IMPORT + module)
+        return any(edge in unpack(scopes.get(nodes.IMPORT + path, b"")) for path in self.unsettled)
+
     def collection_done(self) -> None:
         self._plan.resolve_doubts(self._loaded)
 
@@ -115,7 +145,7 @@ class PlannedOrders(Orders):
         files = self._plan.generation.files
         spared = {path: counts for path in files if (counts := self.spares(path))}
         reusable = {path: self.reusable(path) for path in files if path not in spared}
-        return marshal.dumps((self.walk, set(self._changed), set(self._visited), spared, reusable))
+        return marshal.dumps((self.walk, set(self._changed), set(self._visited), spared, reusable, self.preludes))
 
 
 class ReceivedOrders(Orders):
@@ -123,7 +153,7 @@ class ReceivedOrders(Orders):
     _reusable: dict[str, Reusable]
 
     def __init__(self, data: bytes) -> None:
-        self.walk, self._changed, self._visited, self._spared, self._reusable = marshal.loads(data)
+        self.walk, self._changed, self._visited, self._spared, self._reusable, self.preludes = marshal.loads(data)
 
     def spares(self, path: str) -> tuple[int, float] | None:
         return self._spared.get(path)

@@ -56,6 +56,14 @@ class Places:
     def path(self, name: str) -> str:
         return normpath(join(self.root, name))
 
+    def text(self, name: str) -> bytes:
+        """Empty if the file cannot be read."""
+        try:
+            with open(self.path(name), "rb", buffering=0) as file:
+                return file.read()
+        except OSError:
+            return b""
+
     def owner(self, filename: str) -> int:
         """Whose code or data this is. Editable installs of sibling packages count as the project."""
         owner = self._owners.get(filename)

@@ -59,9 +59,11 @@ class Generation(NamedTuple):
     scopes: dict[str, bytes]  # import, fixture, keeper or session -> its own dependencies
     states: dict[str, tuple[str, ...]]  # keeper -> what it writes
     modules: dict[str, str]  # every module loaded -> its file, if it is the project's
+    # test file -> the modules that it was the first to import, itself too -> whether that has effects on others
+    first_imports: dict[str, dict[str, bool]]
     files: dict[str, Summary]
     walks: dict[str, Walk]  # by the paths given to pytest
 
     @classmethod
     def empty(cls, context: dict[str, str]) -> Generation:
-        return cls(context, {}, {}, {}, {}, {}, {})
+        return cls(context, {}, {}, {}, {}, {}, {}, {})

@@ -11,7 +11,7 @@ from tausik.selection.plan import Plan
 from tausik.selection.stored import FAILED, PENDING, FileRecord, Result, merge, pack
 
 _NO_RESULT = Result(PENDING, 0.0, 0, b"", False)
-_VARIABLES = (nodes.VARIABLE, nodes.VARIABLE_NAMES, nodes.ENVIRONMENT)
+_VARIABLES = (nodes.VARIABLE, nodes.VARIABLES)
 _MISSED = nodes.ALWAYS + "selection once missed a failure of this test"
 _VIEWS_KEPT = 3
 _WALKS_KEPT = 6
@@ -21,6 +21,7 @@ def update(plan: Plan, reports: Sequence[Findings], view: str, walk: str, failed
     """`failed` has every test that pytest saw fail, even in a worker that crashed before it could report."""
     generation = plan.generation
     seen: dict[str, str] = {}
+    claimed = {name: path for path, modules in generation.first_imports.items() for name in modules}
     renewed: set[str] = set()
     collected: dict[str, Collected] = {}
     results: dict[str, dict[str, Result]] = {}
@@ -37,6 +38,10 @@ def update(plan: Plan, reports: Sequence[Findings], view: str, walk: str, failed
                 generation.scopes[key] = merge(generation.scopes[key], needs)
         generation.states.update(findings.states)
         generation.modules.update(findings.modules)
+        for path, found in findings.first_imports.items():
+            # A narrow run finds more modules unloaded than a whole one; those have their first importer already.
+            modules = {name: loud for name, loud in found.items() if claimed.setdefault(name, path) == path}
+            generation.first_imports[path] = generation.first_imports.get(path, {}) | modules
         for path, file in findings.files.items():
             other = collected.get(path, file)
             collected[path] = file._replace(needs=merge(file.needs, other.needs))
@@ -63,6 +68,7 @@ def update(plan: Plan, reports: Sequence[Findings], view: str, walk: str, failed
     for path in [path for path, summary in generation.files.items() if not summary[3]]:
         if plan.now[nodes.EXISTS + path] == ABSENT:
             del generation.files[path]
+            generation.first_imports.pop(path, None)
     for stale in list(generation.walks)[:-_WALKS_KEPT]:
         del generation.walks[stale]
 
@@ -89,17 +95,13 @@ def _store_sources(plan: Plan, reports: Sequence[Findings]) -> None:
     texts = {fingerprint: text for findings in reports for fingerprint, text in findings.texts.items()}
     inputs = plan.generation.inputs
     for key, fingerprint in inputs.items():
-        if key.startswith(nodes.SOURCE) and fingerprint not in plan.stored_sources and fingerprint not in (UNKNOWN, ABSENT):
-            text = texts.get(fingerprint) or _read(plan.places.path(nodes.split(key)[1]))
+        if (
+            key.startswith(nodes.SOURCE)
+            and fingerprint not in plan.stored_sources
+            and fingerprint not in (UNKNOWN, ABSENT)
+        ):
+            text = texts.get(fingerprint) or plan.places.text(nodes.split(key)[1])
             if digest(text) == fingerprint:
                 plan.index.add_source(fingerprint, text)
             else:
                 inputs[key] = UNKNOWN
-
-
-def _read(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except OSError:
-        return b""

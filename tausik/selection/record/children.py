@@ -60,7 +60,7 @@ class Children:
                 del self._living[report]
                 unlink(join(self.folder, report))
         if self.owed > 0:
-            keys += [nodes.TREE, nodes.ENVIRONMENT]
+            keys += [nodes.TREE, nodes.VARIABLES]
         self.owed = 0
         return keys
 

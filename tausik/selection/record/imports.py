@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import builtins
 import sys
+from opcode import opmap
 
 from tausik.selection import nodes
 from tausik.selection.places import LIBRARY, PROJECT, RUNNER, STANDARD, absolute
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import FrameType
     from typing import Any
 
     from tausik.selection.record.sensors import Sensors
@@ -33,6 +35,7 @@ class ImportSensor:
     def __init__(self, sensors: Sensors) -> None:
         self._sensors = sensors
         self._statements: dict[tuple[object, ...], list[str]] = {}
+        self._computed_paths: dict[str, list[str]] = {}
 
     def install(self) -> None:
         bootstrap: Any = sys.modules["_frozen_importlib"]
@@ -79,8 +82,9 @@ class ImportSensor:
 
     def _imported(self, name: str, namespace: Any, local_names: Any, fromlist: Any, level: int) -> None:
         package = namespace.get("__package__") if level else None
-        is_statement = namespace is not None and (fromlist is None or type(fromlist) is tuple)
-        if not is_statement or not (local_names is None or local_names is namespace or "__qualname__" in local_names):
+        # Most statements can be told by their arguments, which is quicker than asking the caller's frame.
+        usual = namespace and (local_names is None or local_names is namespace) and type(fromlist) is not list
+        if not usual and not _is_at_import_statement(self._sensors.caller()):
             self._computed(_resolve(name, package, level))
         statement = (name, package, level, tuple(fromlist or ()))
         keys = self._statements.get(statement)
@@ -95,18 +99,20 @@ class ImportSensor:
             self._sensors.listener.note(nodes.SURFACE + keys[-1][len(nodes.IMPORT) :])
 
     def _computed(self, dotted: str) -> None:
-        paths = self._project_files([dotted])
-        if not paths:
+        if dotted not in self._computed_paths:
+            self._computed_paths[dotted] = self._project_files([dotted])
+        if not (paths := self._computed_paths[dotted]):
             return
         caller = self._sensors.caller()
         owner, frame = self._sensors.blame(caller)
         listener = self._sensors.listener
         for path in paths:
             listener.note(nodes.IMPORT + path)
-        if owner == RUNNER and frame.f_code.co_name not in ("resolve", "importorskip"):
+        asker = caller.f_back if caller.f_globals.get("__name__") == "importlib" else caller
+        through_library = asker is not frame
+        if owner == RUNNER and not through_library and frame.f_code.co_name not in ("resolve", "importorskip"):
             return  # pytest is loading a test module or a plugin
         names = frame.f_code.co_names
-        through_library = caller is not frame and caller.f_globals.get("__name__") != "importlib"
         looks_up = through_library or ("getattr" in names and _SURVEYORS.isdisjoint(names))
         for kind in (nodes.HANDLE,) if looks_up else (nodes.HANDLE, nodes.SURVEY):
             # Frameworks import a project's module once and keep what they find there.
@@ -124,6 +130,10 @@ class ImportSensor:
                 if filename and places.owner(filename) == PROJECT:
                     found[places.name(filename)] = None
         return list(found)
+
+
+def _is_at_import_statement(frame: FrameType) -> bool:
+    return frame.f_code.co_code[frame.f_lasti] == opmap["IMPORT_NAME"]
 
 
 def _resolve(name: str, package: str | None, level: int) -> str:

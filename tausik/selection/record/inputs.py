@@ -9,12 +9,12 @@ from os.path import realpath
 from stat import S_ISREG
 
 from tausik.selection import nodes
-from tausik.selection.fingerprints import VOLATILE_VARIABLES, Stamp, content, kind_of, listing, stamp
+from tausik.selection.fingerprints import VOLATILE_VARIABLES, Stamp, content, kind_of, listing, presence, stamp
 from tausik.selection.places import Places
 
 _PATH_KINDS = frozenset({nodes.FILE, nodes.EXISTS, nodes.LISTING, nodes.LIBRARY, nodes.SOURCE})
 _PLAIN_KINDS = frozenset(
-    {nodes.VARIABLE, nodes.VARIABLE_NAMES, nodes.ENVIRONMENT, nodes.TREE, nodes.GIT_HEAD, nodes.DAY, nodes.ALWAYS}
+    {nodes.VARIABLE, nodes.VARIABLES, nodes.TREE, nodes.GIT_HEAD, nodes.DAY, nodes.ALWAYS}
     | {nodes.GLOB, nodes.SITE, nodes.SETTINGS, nodes.IMPORTABLE}
 )
 _THIS_MACHINE = frozenset({"", "0.0.0.0", "127.0.0.1", "localhost", "::", "::1"})
@@ -40,7 +40,7 @@ class Inputs:
         if key in self._nodes:
             return self._nodes[key]
         kind, subject = nodes.split(key)
-        if kind == nodes.MADE:
+        if kind in (nodes.MADE, nodes.MADE_FILE):
             if not self.is_made(subject):
                 self._made.add(subject)
             return None
@@ -75,6 +75,8 @@ class Inputs:
         if kind == nodes.SOURCE and found:
             with FileIO(path) as file:
                 self.texts[name] = file.readall()
+        elif kind == nodes.EXISTS:
+            self.first_values[key] = presence(path)
         elif kind == nodes.LISTING and kind_of(found) == "folder":
             self.first_values[key] = listing(path)
         elif kind == nodes.FILE and found and S_ISREG(found[0]) and found[1] <= _SMALL and not self.is_late:

@@ -33,7 +33,13 @@ _DECLARED = re.compile(r"^\s*(?:global|nonlocal) ([\w, ]+)", re.MULTILINE)
 _ALIAS = re.compile(rf"^\s*(\w+) = ({_CHAIN}?)(?:\.get\(.*|\.setdefault\(.*|\[.*\])?\s*$", re.MULTILINE)
 _CACHING_DECORATOR = re.compile(rf"\s*@[\w.]*?({_CACHING})", re.IGNORECASE).match
 _CACHING_CALL = re.compile(rf"= *[\w.]*?{_CACHING}(?:\([^()\n]*\))?\((?:\w+\.)*(\w+)[,)]", re.IGNORECASE)
-_IS_SET_UP = re.compile(r"set_?up|tear_?down|pytest_|__(?:post_)?init__$", re.IGNORECASE).match
+_IS_SET_UP = re.compile(r"set_?up|tear_?down", re.IGNORECASE).match
+_LOOKS_FIRST = re.compile(
+    r"^\s*(?:if .*:\n(?!\s*raise\b)|except (?:Key|Attribute)Error|.*\.setdefault\()", re.MULTILINE
+).search
+
+
+OWN_RESULT = "()"
 
 
 class Keeper(NamedTuple):
@@ -41,6 +47,7 @@ class Keeper(NamedTuple):
     always: bool  # if not, it keeps something only when a lasting object is passed as one of...
     parameters: tuple[str, ...]
     closure: bool  # ...or when its own closure lasts
+    is_cache: bool  # it looks before it writes, so a test that runs alone fills it for itself
 
 
 class Source:
@@ -60,23 +67,32 @@ def examine(frame: FrameType, code: CodeType, source: Source, places: Places) ->
                 memoized = True
                 on_instance = "prop" in decorator[1] or decorator[1] == "reify"
             line += 1
-    if code.co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR):
-        return None
-    if memoized:
-        return Keeper(("()",), not on_instance, code.co_varnames[:1] if on_instance else (), False)
+    if line >= code.co_firstlineno and frame.f_back and frame.f_back.f_code.co_name == "__get__":
+        memoized = on_instance = True  # a descriptor that calls the function may store what it gets
+    if memoized and not is_generator(code):
+        return Keeper((OWN_RESULT,), not on_instance, code.co_varnames[:1] if on_instance else (), False, True)
     if not (_HAS_STORE(code.co_code[::2]) or any(map(_IS_MUTATOR, code.co_names))):
         return None
     last = max(number or 0 for _, _, number in code.co_lines())
-    return _find_writes(frame, code, "\n".join(source.lines[line:last]), places)
+    text = "\n".join(source.lines[line:last])
+    keeper = _find_writes(frame, code, text, places)
+    # Most generators that write are fixtures and context managers, which undo it again.
+    return keeper if keeper and (not is_generator(code) or (keeper.always and _LOOKS_FIRST(text))) else None
+
+
+def is_generator(code: CodeType) -> bool:
+    return bool(code.co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR))
 
 
 def _find_writes(frame: FrameType, code: CodeType, text: str, places: Places) -> Keeper | None:
     declared = {name.strip() for names in _DECLARED.findall(text) for name in names.split(",")}
     aliases = dict(_ALIAS.findall(text))
     arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    local = code.co_varnames + code.co_cellvars
     states: set[str] = set()
     parameters: set[str] = set()
-    always = closure = False
+    states.update(name for name in declared if name in code.co_names and name not in local)
+    always, closure = bool(states), not declared.isdisjoint(code.co_freevars)
     for write in _WRITE.finditer(text):
         root, *attributes = (write["target"] or write["chain"]).split(".")
         inside = write["item"] or write["call"] or write["target"]
@@ -93,20 +109,28 @@ def _find_writes(frame: FrameType, code: CodeType, text: str, places: Places) ->
         elif root in arguments:
             if inside and attributes and _is_class_attribute(frame.f_locals.get(root), attributes[0]):
                 always = True
-            elif _IS_SET_UP(code.co_name) and (root != "cls" or not code.co_name.startswith("__")):
-                continue  # the object is new, or the fixture that this runs in is shared already
+            elif _only_sets_up(code, root):
+                continue
             parameters.add(root)
         elif root in code.co_freevars:
             closure, state = True, []
-        elif root in declared or (root in code.co_names and root in frame.f_globals and root not in code.co_varnames):
+        elif root in code.co_names and root not in local and (root in declared or root in frame.f_globals):
             state = _global_state(frame.f_globals.get(root), root, attributes, places)
             always = always or bool(state)
         else:
             continue
         states.update(state)
     if always or parameters or closure:
-        return Keeper(tuple(sorted(states)), always, tuple(parameters), closure)
+        ordered = tuple(name for name in arguments if name in parameters)
+        return Keeper(tuple(sorted(states)), always, ordered, closure, "return " in text and bool(_LOOKS_FIRST(text)))
     return None
+
+
+def _only_sets_up(code: CodeType, root: str) -> bool:
+    """The object is new, or belongs to pytest, or to a fixture whose work is shared already."""
+    name = code.co_name
+    is_new = name in ("__init__", "__post_init__") and root != "cls"
+    return is_new or name.startswith("pytest_") or bool(_IS_SET_UP(name) and "test" in code.co_qualname.lower())
 
 
 def _is_class_attribute(instance: object, name: str) -> bool:

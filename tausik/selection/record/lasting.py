@@ -2,45 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from gc import get_referents
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
+from weakref import ref
 
 _DEPTH = 5
 _WIDTH = 64  # a big table holds data, not services with caches of their own
-_LEAVES = frozenset({str, bytes, int, float, bool, type(None), complex, ModuleType, CodeType, property})
+_MOST = 4096
+_CONTAINERS = (dict, list, set)
+_LEAVES = frozenset({str, bytes, int, float, bool, type(None), complex, tuple, ModuleType, CodeType, property})
 
 
 class Lasting:
-    def __init__(self) -> None:
-        self._types: dict[int, type] = {}  # the type guards against a new object at a freed address
-        self.kinds: set[type] = set()
+    def __init__(self, on_new_class: Callable[[str], None]) -> None:
+        # By address. Nothing here may keep an object alive, so where no weak reference is possible, the type stands in.
+        self._known: dict[int, object] = {}
+        self.class_names: set[str] = set()  # of the objects' classes and their bases
+        self._kinds: set[type] = set()
+        self._on_new_class = on_new_class
 
     def __contains__(self, value: object) -> bool:
-        return self._types.get(id(value)) is type(value) or issubclass(type(value), type)
+        known = self._known.get(id(value))
+        return known() is value if type(known) is ref else known is type(value)
 
     def add(self, values: Iterable[object], module: object = None) -> None:
         """Follow only the functions and classes of `module`: the others are their own modules' business."""
-        level, types = list(values), self._types
+        named, held = list(values), list[object]()
         for _ in range(_DEPTH):
-            inner: list[object] = []
-            for value in level:
-                kind = type(value)
-                if kind in _LEAVES:
-                    continue
+            next_named, next_held = list[object](), list[object]()
+            for value in named:
                 if type(value) is FunctionType:
-                    if value.__closure__:
-                        types[id(value.__code__)] = CodeType
-                        inner += get_referents(*value.__closure__)
-                    if value.__module__ == module:
-                        inner += value.__defaults__ or ()
-                elif issubclass(kind, type):
-                    if (namespace := vars(value)).get("__module__") == module:
-                        inner += namespace.values()
-                elif kind is tuple or kind is CellType:
-                    continue
-                elif types.get(identity := id(value)) is not kind:
-                    types[identity] = kind
-                    self.kinds.add(kind)
-                    inner += get_referents(value)[:_WIDTH]
-            level = inner
+                    self._known[id(value.__code__)] = CodeType
+                    next_named += get_referents(*value.__closure__ or ())
+                    next_named += (value.__defaults__ or ()) if value.__module__ == module else ()
+                elif issubclass(type(value), type):
+                    next_named += vars(value).values() if vars(value).get("__module__") == module else ()
+                else:
+                    next_held += self._take(value)
+            for value in held:
+                # An object's own containers are written through the object, and their addresses are soon reused.
+                if type(value) in _CONTAINERS:
+                    next_held += get_referents(value)[:_WIDTH]
+                elif type(value) is not FunctionType and not issubclass(type(value), type):
+                    next_held += self._take(value)
+            named, held = next_named, next_held[:_MOST]
+
+    def _take(self, value: object) -> list[object]:
+        kind = type(value)
+        if kind in _LEAVES or value in self:
+            return []
+        self._known[id(value)] = ref(value) if kind.__weakrefoffset__ else kind
+        if kind not in self._kinds:
+            self._add_kind(kind)
+        return get_referents(value)[:_WIDTH]
+
+    def _add_kind(self, kind: type) -> None:
+        self._kinds.add(kind)
+        for base in kind.__mro__ if kind.__module__ != "builtins" else ():
+            self.class_names.add(base.__name__)
+            self._on_new_class(base.__name__)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from gc import get_referents
+from sqlite3 import Connection, Error
 from types import CodeType, FrameType
 from typing import Any
 
@@ -10,39 +12,64 @@ from tausik.selection.record.imports import module_attribute
 from tausik.selection.record.keepers import Keeper
 
 _WIDTH = 32
+_PLAIN = (str, int, float, bool, type(None))
 
 
 class Leftovers:
     def __init__(self) -> None:
-        self._watched: dict[int, tuple[dict[str, Any], tuple[str, ...], list[object], object]] = {}
+        self._watched: dict[object, tuple[Callable[[], list[object]], object]] = {}
+        self._fixtures: list[tuple[object, object]] = []
 
-    def before(self, code: CodeType, keeper: Keeper, frame: FrameType) -> None:
-        if keeper.states != ("()",):
-            objects = [frame.f_locals.get(name) for name in keeper.parameters]
-            for owner in map(frame.f_globals.get, code.co_names):
-                objects += [module_attribute(owner, name) for name in keeper.states]
-            names = tuple(name for name in code.co_names if name in keeper.states or f".{name}" in keeper.states)
-            self._watched[id(code)] = (frame.f_globals, names, objects, _measure(frame.f_globals, names, objects))
+    def watch_keeper(self, code: CodeType, keeper: Keeper, frame: FrameType) -> None:
+        namespace = frame.f_globals
+        objects = [frame.f_locals.get(name) for name in keeper.parameters]
+        homes = [namespace.get(name) for name in code.co_names]
+        names = [name for name in code.co_names if name in keeper.states]
+        self._watch(
+            id(code),
+            lambda: [
+                *objects,
+                *map(namespace.get, names),
+                *(module_attribute(home, name) for home in homes for name in names),
+                *(vars(home).get(name[1:]) for home in homes if type(home) is type for name in keeper.states),
+            ],
+        )
 
-    def forget(self, code: CodeType) -> None:
-        """It returned something, as a cache does, and a cache fills itself again."""
-        self._watched.pop(id(code), None)
+    def watch_fixture(self, value: object) -> None:
+        self._fixtures.append((value, _glance(value, 2)))
+
+    def fixtures_changed(self) -> bool:
+        """To be asked before their teardown, which changes them too, and may expect them to be freed."""
+        watched, self._fixtures = self._fixtures, []
+        return any(_glance(value, 2) != then for value, then in watched)
 
     def found(self) -> bool:
         watched, self._watched = self._watched, {}
-        return any(_measure(namespace, names, objects) != then for namespace, names, objects, then in watched.values())
+        return any(_glance(values(), 3) != then for values, then in watched.values())
 
-
-def _measure(namespace: dict[str, Any], names: tuple[str, ...], objects: list[object]) -> object:
-    return [_glance(value, 2) for value in (*objects, *map(namespace.get, names))]
+    def _watch(self, key: object, values: Callable[[], list[object]]) -> None:
+        if key not in self._watched:
+            self._watched[key] = (values, _glance(values(), 3))
 
 
 def _glance(value: Any, depth: int) -> object:
+    """Enough of an object to see most changes to it, without running any of its code."""
     kind = type(value)
-    if kind in (str, int, float, bool, type(None)):
+    if kind in _PLAIN:
         return value
+    if issubclass(kind, Connection):
+        try:
+            return Connection.total_changes.__get__(value)  # type: ignore[attr-defined]
+        except Error:
+            return None
     size = len(value) if kind in (list, dict, set) else None
     if not depth or (size or 0) > _WIDTH or callable(value):
         return size
-    inside = value.values() if kind is dict else get_referents(value)[:_WIDTH]
-    return size, [_glance(inner, depth - 1) for inner in inside]
+    inside = value.values() if kind is dict else value if kind is list else _attributes(value)
+    return size, [_glance(inner, depth - 1) for inner in list(inside)]
+
+
+def _attributes(value: object) -> list[object]:
+    """The same whether or not Python has made a real dictionary for them yet."""
+    held = [inner for inner in get_referents(value)[:_WIDTH] if inner is not type(value)]
+    return list(held[0].values())[:_WIDTH] if len(held) == 1 and type(held[0]) is dict else held

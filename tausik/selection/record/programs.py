@@ -51,7 +51,7 @@ def dependencies(places: Places, command: list[str], folder: str, search_path: s
     elif name == "git" and mentions_project and not _GIT_QUERIES.isdisjoint(arguments[:2]):
         yield nodes.GIT_HEAD, ""
     else:
-        yield nodes.ENVIRONMENT, ""
+        yield nodes.VARIABLES, ""
         yield from _named_files(arguments, folder)
         if mentions_project or name != "git":
             yield nodes.TREE, ""

@@ -14,6 +14,7 @@ from tausik.selection.record import bytecode, programs
 from tausik.selection.record.imports import ImportSensor
 from tausik.selection.record.spies import Patches, PathSpy
 from tausik.selection.record.tracers import BestTracer, Site
+from tausik.selection.record.variables import spy_on_variables
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ class Sensors:
         sys.addaudithook(audit)
         self._imports.install()
         self._spy_on_paths()
-        self._spy_on_variables()
+        spy_on_variables(self)
 
     @property
     def active(self) -> bool:
@@ -124,7 +125,7 @@ class Sensors:
 
     def note_unseen(self) -> None:
         self.listener.note(nodes.TREE)
-        self.listener.note(nodes.ENVIRONMENT)
+        self.listener.note(nodes.VARIABLES)
 
     def blame(self, frame: FrameType) -> tuple[int, FrameType]:
         """The nearest caller outside the standard library, and its owner."""
@@ -182,7 +183,7 @@ class Sensors:
                 bytecode.discard_if_stale(path, source)
             return
         if flags & os.O_CREAT:
-            self._made(path)
+            self._made(path, kind=nodes.MADE_FILE)
         if flags & _ACCESS_MODE != os.O_WRONLY and not flags & (os.O_TRUNC | os.O_EXCL):
             caller = self.caller()
             if not (path.endswith(".py") and _is_loader(caller) and _is_loader(caller.f_back)):
@@ -194,13 +195,15 @@ class Sensors:
             self._read(nodes.LISTING, path, caller)
 
     def _probed(self, target: object, kind_only: bool = False) -> None:
-        if (path := _path_of(target)) is None:
-            return
         caller = self.caller()
+        owner, frame = self.blame(caller)
+        if owner == RUNNER or (path := _path_of(target)) is None:
+            return
         asks_kind = caller.f_code.co_name.replace("_", "") in (*_PROBES, "realpath", "joinrealpath")
         # A stat shows size and time, and is how caches (linecache too) avoid reading a file again.
         asks_content = caller.f_code.co_name in ("checkcache", "getsize") if path.endswith(".py") else not asks_kind
-        self._read(nodes.FILE if asks_content and not kind_only else nodes.EXISTS, path, caller)
+        kind = nodes.FILE if asks_content and not kind_only else nodes.EXISTS
+        self._note_path(kind, path, frame if owner == LIBRARY else None)
 
     def _read(self, kind: str, path: str, caller: FrameType) -> None:
         owner, frame = self.blame(caller)
@@ -221,15 +224,15 @@ class Sensors:
         else:
             self.listener.note(kind + name)
 
-    def _made(self, target: object, *_details: object) -> None:
+    def _made(self, target: object, *_details: object, kind: str = nodes.MADE) -> None:
         if path := _path_of(target):
             try:
                 lstat(path)
             except (OSError, ValueError):
-                self._note_path(nodes.MADE, path)
+                self._note_path(kind, path)
 
     def _made_from(self, source: object, target: object, *_details: object) -> None:
-        self._made(target)
+        self._made(target, kind=nodes.MADE_FILE)
         if path := _path_of(source):
             self._read(nodes.FILE, path, self.caller())
 
@@ -285,26 +288,6 @@ class Sensors:
         for name in _PROBES:
             if not hasattr(probe := getattr(os.path, name), "__code__"):  # on Windows they are C, and skip os.stat
                 self.patches.replace(os.path, name, PathSpy(probe, notice_kind))
-
-    def _spy_on_variables(self) -> None:
-        environ: Any = os._Environ
-        get, iterate = environ.__getitem__, environ.__iter__
-
-        def notice(kind: str, name: Any) -> None:
-            if isinstance(name, str | bytes) and self.blame(self.caller())[0] != RUNNER:
-                self.listener.note(kind + (fsdecode(name).upper() if os.name == "nt" else fsdecode(name)))
-
-        def get_noticed(variables: object, name: object) -> object:
-            __tracebackhide__ = True
-            self.safely(notice, nodes.VARIABLE, name)
-            return get(variables, name)
-
-        def iterate_noticed(variables: object) -> object:
-            self.safely(notice, nodes.VARIABLE_NAMES, "")
-            return iterate(variables)
-
-        self.patches.replace(environ, "__getitem__", get_noticed)
-        self.patches.replace(environ, "__iter__", iterate_noticed)
 
 
 def _path_of(target: object) -> str | None:

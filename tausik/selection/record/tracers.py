@@ -22,10 +22,11 @@ _RUN_WITH_THEIR_FUNCTION = frozenset({"<listcomp>", "<setcomp>", "<dictcomp>", "
 class Site:
     """A code object that has run."""
 
-    __slots__ = ("code", "node", "plain", "wants_exit")
+    __slots__ = ("code", "key", "node", "plain", "wants_exit")
 
     def __init__(self, code: CodeType) -> None:
         self.code = code
+        self.key = ""  # PATH::QUALNAME, for a function
         self.node = 0
         self.plain = False  # True once there is nothing more to learn from a call than that it happened
         self.wants_exit = False

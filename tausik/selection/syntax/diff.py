@@ -10,6 +10,7 @@ from difflib import SequenceMatcher
 
 from tausik.selection.syntax.module import FUNCTIONS, Function, Module, functions, own_nodes, start_line
 from tausik.selection.syntax.statements import is_docstring, loud_decorators
+from tausik.selection.syntax.writes import writes
 
 _NOT_MEANING = frozenset({"kind", "type_comment", "str"})
 _MOST_TO_ALIGN = 250_000  # alignment is quadratic; past this many pairs, the whole stretch counts as changed
@@ -22,10 +23,12 @@ class Diff:
         self.bodies: list[tuple[ast.stmt, str, Function]] = []  # top-level statement, qualname, function
         self.test_methods: set[str] = set()  # added, removed or given a new header; by qualname
         self.revised: list[ast.stmt] = []  # the same definition under the same decorators, but not the same value
+        self.redocumented: list[ast.stmt] = []  # top-level functions with only a new docstring
         self.removed: list[ast.stmt] = []
         self.added: list[ast.stmt] = []
         self._old, self._new = old, new
-        self._edited: list[ast.stmt] = []
+        self._rewritten: list[tuple[Function | None, Function]] = []
+        self._new_test_methods: list[ast.stmt] = []
         for before, after in self._pairs(old.statements, new.statements):
             if before and after:
                 self._descend(before, after, after, "")
@@ -37,7 +40,16 @@ class Diff:
         self._check_compiles()
 
     def __bool__(self) -> bool:
-        return any((self.bodies, self.test_methods, self.revised, self.removed, self.added))
+        return any((self.bodies, self.test_methods, self.revised, self.redocumented, self.removed, self.added))
+
+    def writes(self, *, is_test_code: bool) -> Iterator[tuple[tuple[str, ...], ast.AST]]:
+        """Writes to shared objects that the edit added or removed: they reach tests that never run the function."""
+        pairs = list(self._rewritten)
+        if is_test_code:  # elsewhere a new function runs only if a changed one calls it
+            pairs += [(None, new) for _, new in functions([*self.added, *self._new_test_methods])]
+        for old, new in pairs:
+            before, after = writes(old) if old else {}, writes(new)
+            yield from ((before | after)[key] for key in before.keys() ^ after.keys())
 
     def _pairs(self, old: list[ast.stmt], new: list[ast.stmt]) -> Iterator[tuple[ast.stmt | None, ast.stmt | None]]:
         """Statements of the same shape whose text differs, and those with no counterpart."""
@@ -46,8 +58,6 @@ class Diff:
             if same_text:
                 continue
             olds, news = old[old_span], new[new_span]
-            if new is self._new.statements:
-                self._edited += news
             for same, before, after in _align(list(map(_outline, olds)), list(map(_outline, news))):
                 if same:
                     yield from zip(olds[before], news[after], strict=True)
@@ -66,15 +76,18 @@ class Diff:
                 self._descend(old_member, new_member, top, prefix)
             elif isinstance(member, FUNCTIONS) and _is_test_method(after, member):
                 self.test_methods.update(qualname for qualname, _ in functions([member], prefix))
+                self._new_test_methods += [new_member] if new_member else []
             elif top not in self.revised:
                 self.revised.append(top)
 
     def _compare_bodies(self, before: ast.stmt, after: ast.stmt, top: ast.stmt, prefix: str) -> None:
         known = defaultdict(list)
         for qualname, function in functions([before], prefix):
-            known[qualname].append(shape(function.body))
+            known[qualname].append(function)
         for qualname, function in functions([after], prefix):
-            if (known[qualname].pop(0) if known[qualname] else None) != shape(function.body):
+            old = known[qualname].pop(0) if known[qualname] else None
+            if old is None or shape(old.body) != shape(function.body):
+                self._rewritten.append((old, function))
                 self.bodies.append((top, qualname, function))
         self.bodies += [(top, name, function) for name, function in functions([before], prefix) if known[name]]
 
@@ -86,7 +99,8 @@ class Diff:
                     continue  # it moved, and the order of registrations may matter
                 self.removed.remove(old)
                 self.added.remove(new)
-                self.revised.append(new)
+                only_docstring = _fields(old, but="body") == _fields(new, but="body") and _yields(old) == _yields(new)
+                (self.redocumented if only_docstring else self.revised).append(new)
                 self._compare_bodies(old, new, new, "")
 
     def _check_compiles(self) -> None:
@@ -99,8 +113,8 @@ class Diff:
                 ast.parse(self._new.text)
                 if len(before) > 2 * count:
                     raise SyntaxWarning(before[-1].message)
-        edited: list[ast.stmt] = [*self.added, *self.revised, *self._outermost_functions()]
-        edited += self._edited if self.test_methods else []
+        edited: list[ast.stmt] = [*self.added, *self.revised, *self.redocumented, *self._outermost_functions()]
+        edited += self._new_test_methods
         with warnings.catch_warnings():
             warnings.simplefilter("error")
             for statement in edited:
@@ -119,10 +133,13 @@ def shape(node: object) -> Hashable:
         return tuple(map(shape, node))
     if isinstance(node, FUNCTIONS):
         docstring = node.body[:1] if is_docstring(node.body[0]) else []
-        # A generator's body has not started when it is called, so becoming one is more than a change of body.
-        yields = any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in own_nodes(node.body))
-        return _fields(node, but="body"), shape(docstring), yields
+        return _fields(node, but="body"), shape(docstring), _yields(node)
     return _fields(node) if isinstance(node, ast.AST) else repr(node)
+
+
+def _yields(function: Function) -> bool:
+    """A generator's body has not started when it is called, so becoming one is more than a change of body."""
+    return any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in own_nodes(function.body))
 
 
 def _fields(node: ast.AST, but: str = "") -> Hashable:

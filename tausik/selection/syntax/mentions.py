@@ -13,6 +13,7 @@ Chain = tuple[str, ...]
 
 # f(owner, "name") reaches one attribute, just as owner.name does.
 _BY_NAME = frozenset({"getattr", "hasattr", "setattr", "delattr", "object", "spy"})
+_IS_DOTTED = re.compile(r"\w+(?:[.:]\w+)+").fullmatch
 _WORDS = re.compile(r"[^\W\d][\w.]*").findall
 
 
@@ -21,6 +22,8 @@ class Mentions:
         self.chains: set[Chain] = set()  # every dotted name; `from a import b` counts as a.b
         self.values: set[Chain] = set()  # passed on whole, to code that may look at any attribute
         self.searched: set[Chain] = set()  # asked for an attribute, by a computed name, that has to exist
+        self.opened: set[str] = set()  # parts of names that are used for more than `key in name`
+        self.hinted: set[str] = set()
         self.stars: set[str] = set()
         self.reads_own_module = False
         self.has_lambda = False
@@ -40,7 +43,10 @@ class Mentions:
         local = {parameter.arg for parameter in parameters(function)}
         mentions.chains = {("", *name[1:]) if name[0] in local else name for name in mentions.chains}
         mentions.values = {name for name in mentions.values if name[0] not in local}
-        mentions._visit_annotations(hints(function))
+        hinted = cls(path)
+        hinted._visit_annotations(hints(function))
+        mentions.chains |= hinted.chains
+        mentions.hinted = {part for name in hinted.chains for part in name}
         return mentions
 
     def _visit(self, roots: Iterable[ast.AST]) -> None:
@@ -55,6 +61,9 @@ class Mentions:
                 waiting += header(node)
                 if loud_decorators(node):  # a framework may build on them
                     self._visit_annotations(hints(node))
+            elif isinstance(node, ast.Compare) and _is_membership_test(node):
+                self.chains.add(chain(node.comparators[0]))
+                waiting.append(node.left)
             elif isinstance(node, ast.ImportFrom):
                 self._import(node)
             elif isinstance(node, ast.AnnAssign):
@@ -67,12 +76,16 @@ class Mentions:
                 self.chains.add(chain(node.value))  # doctests depend on every name as it is
             elif isinstance(node, ast.Subscript) and chain(node.value)[-2:] == ("sys", "modules"):
                 self._loaded_module(node.slice)
+            elif isinstance(node, ast.Constant):
+                if isinstance(node.value, str) and _IS_DOTTED(node.value):  # the target of a patch, or an entry point
+                    self.chains.add(("", *node.value.replace(":", ".").split(".")))
             else:
                 self.has_lambda |= isinstance(node, ast.Lambda | ast.GeneratorExp)
                 waiting += ast.iter_child_nodes(node)
 
     def _name(self, node: ast.Name | ast.Attribute, into: set[Chain] | None) -> list[ast.AST]:
         name = chain(node)
+        self.opened.update(name)
         if isinstance(node.ctx, ast.Store):
             self.chains.add(name[:-1] or ("",))
         else:
@@ -93,6 +106,8 @@ class Mentions:
             rest = self._name(call.func, None)
         if called == ("globals",) or (called in (("eval",), ("exec",)) and len(arguments) == 1):
             self.reads_own_module = True
+        if called[-1] in ("skipif", "xfail", "eval"):
+            self._visit_annotations(arguments[:1])  # a condition given as text is evaluated in the module
         owner = arguments[0] if called[-1] in _BY_NAME and len(arguments) > 1 else None
         if isinstance(owner, ast.Name | ast.Attribute):
             if isinstance(arguments[1], ast.Constant):
@@ -110,6 +125,7 @@ class Mentions:
                 self.stars.add(source)
             else:
                 self.chains.add(("", source, alias.name))
+                self.opened.update([alias.name] if alias.asname else [])
 
     def _loaded_module(self, key: ast.expr) -> None:
         if isinstance(key, ast.Constant):
@@ -124,6 +140,11 @@ class Mentions:
                 self.chains.add(chain(node))
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
                 self.chains.update(tuple(word.split(".")) for word in _WORDS(node.value))
+
+
+def _is_membership_test(comparison: ast.Compare) -> bool:
+    is_named = chain(comparison.comparators[0])[0]
+    return len(comparison.ops) == 1 and isinstance(comparison.ops[0], ast.In | ast.NotIn) and bool(is_named)
 
 
 def _fills_doctest_namespace(assignment: ast.Assign) -> bool:

@@ -29,7 +29,7 @@ _QUIET_DECORATORS = frozenset(
 _QUIET_FAMILIES = frozenset({"mark", "patch"})
 _QUIET_BASE = re.compile(
     r"object|str|int|float|bytes|dict|list|set|tuple|ABC|Generic|Protocol|NamedTuple|TypedDict|\w*(Enum|Flag)"
-    r"|\w*(TestCase|Exception)"
+    r"|\w*(TestCase|Exception)|(Mutable)?(Mapping|Sequence|Set)|Itera(ble|tor)|Collection|Callable|\w*Dict|\w*IO\w*"
 ).fullmatch
 _SOUNDS_LIKE_AN_EFFECT = re.compile(
     r"(set|add|register|install|patch|configure|connect|enable|disable|load_dotenv)\w*"
@@ -128,8 +128,9 @@ def _called(decorator: ast.expr) -> tuple[str, ...]:
     return chain(decorator.func if isinstance(decorator, ast.Call) else decorator)
 
 
-def touches(statement: ast.stmt) -> tuple[set[tuple[str, ...]], set[str]]:
-    """The objects that it may change, as dotted names, and the names of what it calls."""
+def touches(statement: ast.stmt) -> tuple[set[tuple[str, ...]], set[tuple[str, ...]], set[str]]:
+    """The objects that it changes and those that it hands to a call, as dotted names, and the names that it calls."""
+    handed: set[tuple[str, ...]] = set()
     objects: set[tuple[str, ...]] = set()
     called: set[str] = set()
     effect = has_effect(statement)
@@ -142,10 +143,9 @@ def touches(statement: ast.stmt) -> tuple[set[tuple[str, ...]], set[str]]:
             objects.add(chain(node.value if isinstance(node, ast.Subscript) else node))
         elif isinstance(node, ast.Call):
             called.add(chain(node.func)[-1])
-            if effect:
-                objects.add(chain(node.func)[:-1])
-                objects.update(map(chain, node.args[:1]))
-    return objects - {(), ("",)}, called
+            if effect or isinstance(statement, ast.Assign | ast.AnnAssign):
+                (objects if effect else handed).update([chain(node.func)[:-1], *map(chain, node.args[:1])])
+    return objects - {(), ("",)}, handed - {(), ("",)}, called
 
 
 def may_run_code(statement: ast.stmt) -> bool:

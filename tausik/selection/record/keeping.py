@@ -1,0 +1,93 @@
+"""Follow the calls of keepers, to learn what the results that they store were made from."""
+
+from __future__ import annotations
+
+from types import FrameType
+
+from tausik.selection import nodes
+from tausik.selection.record.keepers import Keeper, is_generator
+from tausik.selection.record.lasting import Lasting
+from tausik.selection.record.ledger import Ledger
+from tausik.selection.record.leftovers import Leftovers
+from tausik.selection.record.tracers import Site, Tracer
+
+# Of one keeper's calls in one test, the first few are followed with every function armed again, and then more with
+# only those that have not run yet. For the rest, the stack tells whether a function ran under the keeper.
+_CLOSE_LOOKS, _LOOKS = 2, 64
+_SEARCHES = 4  # calls in one test that are checked for a lasting argument
+_CALLER = Keeper(states=(), always=True, parameters=(), closure=False, is_cache=False)
+
+
+class Keeping:
+    def __init__(self, tracer: Tracer, ledger: Ledger) -> None:
+        self.states: dict[str, tuple[str, ...]] = {}  # keeper -> what it writes
+        self.keepers: dict[Site, tuple[str, Keeper]] = {}
+        self.lasting = Lasting(self._wake)
+        self.leftovers = Leftovers()
+        self._tracer, self._ledger = tracer, ledger
+        self._looks: dict[Site, int] = {}
+        self._searches: dict[Site, int] = {}
+        self._dormant: dict[str, list[Site]] = {}  # methods, by the name of a class that has no lasting instance
+
+    def start_afresh(self) -> None:
+        self._looks.clear()
+        self._searches.clear()
+        self._ledger.overflowed.clear()
+        self._tracer.report_all = False
+
+    def entered(self, site: Site, frame: FrameType) -> bool:
+        """Whether the next call is wanted too."""
+        key, keeper = self.keepers[site]
+        if not keeper.always and not (keeper.closure and site.code in self.lasting):
+            values = list(map(frame.f_locals.get, keeper.parameters))
+            on_class = keeper.parameters[:1] in (("cls",), ("self",), ("mcs",)) and issubclass(type(values[0]), type)
+            if not on_class and not any(map(self.lasting.__contains__, values)):
+                return self._keeps_searching(site, keeper, values)
+        looks = self._looks[site] = self._looks.get(site, 0) + 1
+        self.states[key] = keeper.states
+        if looks == 1 and not keeper.is_cache and keeper is not _CALLER and not self._ledger.calls:
+            self._note_write(site, keeper, frame)
+        followed = looks < _LOOKS and not is_generator(site.code)
+        if followed:
+            self._ledger.enter(site, key, frame, rearm=looks <= _CLOSE_LOOKS)
+        else:
+            self._ledger.flush(rearm=looks == 1)
+            self._ledger.overflowed[id(site.code)] = key
+            self._tracer.report_all = True
+        self._ledger.scopes.setdefault(key, set()).add(site.node)
+        return followed
+
+    def left(self, site: Site, value: object, namespace: dict[str, object]) -> None:
+        keeper = self.keepers[site][1]
+        if keeper.is_cache or keeper.always:
+            self.lasting.add([value if keeper.is_cache else None, *map(namespace.get, keeper.states)])
+
+    def _note_write(self, site: Site, keeper: Keeper, frame: FrameType) -> None:
+        if site.code.co_name.startswith("pytest_") or not frame.f_back:
+            return
+        if self._ledger.in_test:
+            self.leftovers.watch_keeper(site.code, keeper, frame)
+        # It stores what it is handed, so its caller may be the cache, and has computed the value by now.
+        caller = self._tracer.sites.get(id(frame.f_back.f_code))
+        if site.code.co_argcount > 1 and caller and caller.key and not caller.code.co_name.startswith("test"):
+            key = self.keepers.setdefault(caller, (nodes.KEEPER + caller.key, _CALLER))[0]
+            if key not in self._ledger.scopes:
+                caller.plain = False
+                self._ledger.flush(rearm=False)
+                self._ledger.scopes[key] = set(self._ledger.part)
+
+    def _keeps_searching(self, site: Site, keeper: Keeper, values: list[object]) -> bool:
+        if keeper.parameters == ("self",) and not keeper.closure:
+            owner = site.code.co_qualname.split(".")[-2:][0]
+            if owner not in self.lasting.class_names and not site.plain:
+                site.plain = True
+                self._dormant.setdefault(owner, []).append(site)
+            may_last = not site.plain
+        else:
+            may_last = any(type(value).__name__ in self.lasting.class_names for value in values)
+        searches = self._searches[site] = self._searches.get(site, 0) + 1
+        return may_last and searches < _SEARCHES
+
+    def _wake(self, class_name: str) -> None:
+        for site in self._dormant.pop(class_name, ()):
+            site.plain = False
