@@ -63,11 +63,11 @@ class Collection:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        path = self._name(str(collection_path))
-        if not self.orders.passes_over(path):
-            return None
-        self._passed_over.add(path)
-        return True
+        with self._guard():
+            if self.orders.passes_over(path := self._name(str(collection_path))):
+                self._passed_over.add(path)
+                return True
+        return None
 
     @pytest.hookimpl(tryfirst=True, specname="pytest_make_collect_report")
     def pytest_make_collect_report_unless_spared(self, collector: pytest.Collector) -> pytest.CollectReport | None:

@@ -11,7 +11,8 @@ from pytest_tausik import summary
 from pytest_tausik.collection import Guard
 from pytest_tausik.options import Scope, context_of, coverage_threshold
 from tausik.config import Settings
-from tausik.errors import TausikError
+from tausik.errors import TausikError, describe
+from tausik.proof.misses import known_misses
 from tausik.proof.sessions import SessionRecord
 from tausik.selection.causes import fact
 from tausik.selection.findings import Findings
@@ -19,6 +20,7 @@ from tausik.selection.orders import Orders, PlannedOrders, SinceOrders
 from tausik.selection.plan import Plan
 from tausik.selection.record.imports import module_file
 from tausik.selection.record.recorder import Recorder
+from tausik.store.home import HOME_NAME
 
 _WORTH_WORKERS = 2.0  # seconds of tests; each worker has to start pytest and import the project
 
@@ -45,17 +47,16 @@ class Controller:
 
     def prepare(self, parser: pytest.Parser, settings: Settings) -> None:
         recorder, plan = self._recorder, self.plan
-        with self._guard():
-            context = context_of(self._config, parser, plan.places, settings, recorder.variables, recorder.import_path)
-            try:
-                plan.load(context)
-            except Exception as error:
-                plan.index.discard()
-                plan.start_over(context, fact(f"the cache could not be used ({error!r})"))
-            self.orders = self._choose_orders()
-            workers = getattr(self._config.option, "numprocesses", None)
-            if self.orders.is_idle or (workers in ("auto", "logical") and self.orders.cost() < _WORTH_WORKERS):
-                self._config.option.numprocesses = 0
+        context = context_of(self._config, parser, plan.places, settings, recorder.variables, recorder.import_path)
+        try:
+            plan.load(context)
+        except Exception as error:
+            plan.index.discard()
+            plan.start_over(context, fact(f"the cache could not be used; {describe(error)}"))
+        self.orders = self._choose_orders(settings)
+        workers = getattr(self._config.option, "numprocesses", None)
+        if self.orders.is_idle or (workers in ("auto", "logical") and self.orders.cost() < _WORTH_WORKERS):
+            self._config.option.numprocesses = 0
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -85,6 +86,7 @@ class Controller:
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None]:
         yield
         lines: list[str] = []
+        self._own.blind_spot = self._recorder.sensors.problem
         with self._guard():
             self.plan.resolve_doubts(self._recorder.loaded.union(*(found.loaded for found in self._record.reports)))
             lines = summary.details(self._record, explain=self._config.option.tausik_why)
@@ -93,6 +95,8 @@ class Controller:
 
     def finish(self, exit_code: int) -> str | None:
         """Store the run. Returns what the user should know if that failed."""
+        if self._record.fault:
+            self.plan.index.discard()  # it may be the cause
         if not self._finished or self._config.option.collectonly or self._record.fault:
             return None
         scope = self._scope
@@ -106,20 +110,20 @@ class Controller:
             return f"the run is not on record: {error.message}. {error.fix}"
         except Exception as error:
             self.plan.index.discard()
-            return f"the results could not be stored, so everything will run next time ({error!r})"
+            return f"the results could not be stored in {self._config.rootpath / HOME_NAME} ({describe(error)})"
         return None
 
-    def _choose_orders(self) -> Orders:
+    def _choose_orders(self, settings: Settings) -> Orders:
         scope, record = self._scope, self._record
         if threshold := coverage_threshold(self._config):
             record.everything = f"coverage has to reach {threshold:g}%, which takes every test"
         elif record.mode == "since":
-            return self._since_orders()
+            return self._since_orders(settings)
         elif record.mode == "select":
             return PlannedOrders(self.plan, scope.view, scope.walk, self._recorder.loaded, scope.named.keys())
         return Orders()
 
-    def _since_orders(self) -> Orders:
+    def _since_orders(self, settings: Settings) -> Orders:
         from tausik.selection.since import Reach, changed_since  # they import GitPython and parse the project
 
         root, places = self._config.rootpath, self.plan.places
@@ -131,4 +135,7 @@ class Controller:
         plugins = [name for name in map(places.name, files) if name in self._recorder.inputs.texts]
         self._record.reach = reach = Reach(root, changed, [name for name in plugins if "conftest" not in name])
         self._record.everything = reach.everything
-        return Orders() if reach.everything else SinceOrders(reach, self._scope.named.keys())
+        if reach.everything:
+            return Orders()
+        missed = {nodeid.partition("::")[0] for nodeid in known_misses(root)}
+        return SinceOrders(reach, places, settings, {*self._scope.named, *missed})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 import pytest
@@ -14,7 +14,7 @@ from pytest_tausik.controller import Controller
 from pytest_tausik.options import Scope, scope_of
 from pytest_tausik.running import Running
 from tausik.config import Settings, load_settings
-from tausik.errors import TausikError
+from tausik.errors import TausikError, describe
 from tausik.selection import nodes
 from tausik.selection.edges import printable
 from tausik.selection.findings import Findings
@@ -34,7 +34,7 @@ def start(config: pytest.Config, parser: pytest.Parser) -> None:
         config.add_cleanup(recorder.stop)
         recorder.start()
     except Exception as error:
-        config.pluginmanager.register(Unavailable(repr(error)), "tausik-unavailable")
+        config.pluginmanager.register(Unavailable(describe(error)), "tausik-unavailable")
         return
     if config.inipath:
         recorder.note(nodes.SETTINGS + recorder.places.name(str(config.inipath)))
@@ -57,48 +57,58 @@ class Session:
     @contextmanager
     def guard(self) -> Iterator[None]:
         """Around all our own work: a fault in it must not look like a test's, and nothing may be stored after one."""
+        was_watching = self._recorder.sensors.look_away()
         try:
-            with self._recorder.sensors:
-                yield
+            yield
         except pytest.UsageError:
             raise
         except Exception as error:
-            self._findings.fault = self._findings.fault or repr(error)
+            self._findings.fault = self._findings.fault or describe(error)
+        finally:
+            if was_watching:
+                self._recorder.sensors.look_back()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, int, int]:
         if any(config.getoption(name, False) for name in ("help", "version", "markers", "showfixtures", "cacheshow")):
             return (yield)
-        scope = scope_of(config, self._parser, self._recorder.places)
-        if hasattr(config, "workerinput"):
-            self._serve_as_worker(config, scope)
-            return (yield)
-        controller = Controller(config, self._recorder, self._findings, scope, self.guard)
+        controller = None
+        with self.guard():
+            controller = self._take_part(config)
+        if self._findings.fault and not controller:
+            config.pluginmanager.register(Unavailable(self._findings.fault), "tausik-unavailable")
         try:
-            controller.prepare(self._parser, self._settings)
-            config.pluginmanager.register(controller, "tausik-controller")
-            if controller.distributes:
-                self._recorder.children.dismiss()
-            else:
-                self._observe(config, scope, controller.plan.now).orders = controller.orders
             exit_code = yield
-            if problem := controller.finish(exit_code):
+            if controller and (problem := controller.finish(exit_code)):
                 print(printable(f"tausik: {problem}"), file=sys.stderr)
             return exit_code
         finally:
-            controller.plan.index.close()
+            if controller:
+                controller.plan.index.close()
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if (output := getattr(session.config, "workeroutput", None)) is not None:
+            self._recorder.stop()
             with self.guard():
-                self._recorder.stop()
                 self._findings.take_from(self._recorder, {})
             output["tausik"] = self._findings.dumps()
 
-    def _serve_as_worker(self, config: Any, scope: Scope) -> None:
-        collection = self._observe(config, scope, Fingerprints(self._recorder.places, {}, {}))
-        collection.orders = ReceivedOrders(config.workerinput["tausik"])
+    def _take_part(self, config: Any) -> Controller | None:
+        scope = scope_of(config, self._parser, self._recorder.places)
+        if hasattr(config, "workerinput"):
+            orders = ReceivedOrders(config.workerinput["tausik"])
+            self._observe(config, scope, Fingerprints(self._recorder.places, {}, {})).orders = orders
+            return None
+        controller = Controller(config, self._recorder, self._findings, scope, self.guard)
+        with closing(controller.plan.index):
+            controller.prepare(self._parser, self._settings)
+        config.pluginmanager.register(controller, "tausik-controller")
+        if controller.distributes:
+            self._recorder.children.dismiss()
+        else:
+            self._observe(config, scope, controller.plan.now).orders = controller.orders
+        return controller
 
     def _observe(self, config: pytest.Config, scope: Scope, now: Fingerprints) -> Collection:
         collection = Collection(self._recorder, self._findings, now, self._settings, scope, self.guard)

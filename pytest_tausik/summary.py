@@ -11,16 +11,20 @@ def line(record: SessionRecord) -> str:
     reused, saved = record.spared
     if record.fault:
         return printable(f"tausik: {ran} ran, and nothing is stored, after a fault in tausik itself: {record.fault}")
-    if record.mode == "since":
+    note = ""
+    if record.mode == "all":
+        counts, missed = f"{ran} ran", len(record.misses)
+        note = f"selection would have missed {missed} of the failures" if missed else "selection missed nothing"
+        note = f"no result to audit: {record.first_cause}" if record.plan.everything else note
+    elif record.everything or (record.plan.everything and record.mode == "select"):
+        counts, note = f"{ran} ran, 0 reused", record.everything or record.first_cause
+    elif record.mode == "since":
         counts = f"{ran} ran, {len(record.spared_files)} unaffected test files left out"
     else:
         counts = f"{ran} ran, {reused} reused, {saved:.1f}s saved"
-    if record.mode == "all":
-        note = f"selection would have missed {len(record.misses) or 'no'} failure{'s' * (len(record.misses) != 1)}"
-    elif record.everything or (record.plan.everything and record.mode == "select"):
-        note = f"nothing reused: {record.everything or record.first_cause}"
-    else:
         note = "nothing to run" if reused and not ran and not record.failed else ""
+    if record.blind_spot:
+        note = f"some tests will run after any change, since recording them failed; {record.blind_spot}"
     return printable(f"tausik: {counts} ({note})" if note else f"tausik: {counts}")
 
 

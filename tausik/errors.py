@@ -12,3 +12,7 @@ class TausikError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"

@@ -39,6 +39,10 @@ class SessionRecord:
         return next((findings.fault for findings in self.reports if findings.fault), None)
 
     @property
+    def blind_spot(self) -> str | None:
+        return next((findings.blind_spot for findings in self.reports if findings.blind_spot), None)
+
+    @property
     def spared_files(self) -> dict[str, tuple[int, float]]:
         return self.reports[-1].spared  # every worker collects the same
 
@@ -67,7 +71,7 @@ class SessionRecord:
         grouped: dict[tuple[Edge, ...], list[str]] = {}
         for path, nodeid, _ in self._results():
             if self.reach and not self.everything:
-                chain = self.reach.chain(path) or [Edge("the test is named on the command line", observed=True)]
+                chain = self.reach.chain(path) or [Edge("the test is named, or always runs", observed=True)]
             else:
                 cause = self.plan.cause(path, nodeid)
                 chain = (cause or fact(said.get(nodeid) or self.everything or "every test was asked for")).chain()

@@ -39,6 +39,7 @@ class Findings:
         self.first_imports: dict[str, dict[str, bool]] = {}
         self.red_sources: dict[str, bytes] = {}
         self.loaded: set[str] = set()
+        self.blind_spot: str | None = None  # a sensor failed, and some tests count as not seen
         self.fault: str | None = None
         self.reasons: dict[str, str] = {}  # for tests that ran although they had a result
 
@@ -79,6 +80,7 @@ class Findings:
             self.inputs[key] = value if steady else UNKNOWN
         self.scopes = {key: pack(needs) for key, needs in recorder.scopes.items()}
         self.states, self.loaded = recorder.keeping.states, recorder.loaded
+        self.blind_spot = recorder.sensors.problem
         self.red_sources = {path: inputs.texts[path] for path, *_ in self.reds if path in inputs.texts}
 
     def _note_modules(self, recorder: Recorder) -> None:

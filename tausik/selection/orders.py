@@ -7,15 +7,17 @@ import math
 import posixpath
 import re
 from collections.abc import Set
+from fnmatch import fnmatch
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tausik.selection import nodes
-from tausik.selection.places import stem
+from tausik.selection.places import Places, stem
 from tausik.selection.plan import Plan
 from tausik.selection.stored import Walk, unpack
 
 if TYPE_CHECKING:
+    from tausik.config import Settings
     from tausik.selection.since import Reach
 
 _ATTRIBUTES = re.compile(rb"\.(\w+)\.").findall
@@ -66,11 +68,15 @@ class Orders:
 
 
 class SinceOrders(Orders):
-    def __init__(self, reach: Reach, named: Set[str]) -> None:
-        self._reach, self._named = reach, named
+    def __init__(self, reach: Reach, places: Places, settings: Settings, wanted: Set[str]) -> None:
+        self._reach, self._places, self._wanted = reach, places, wanted
+        # A diff cannot show that a variable or an ignored file has changed.
+        self._with_inputs = list(settings.inputs)
 
     def spares(self, path: str) -> tuple[int, float] | None:
-        return None if path in self._named or self._reach.chain(path) else (0, 0.0)
+        if path in self._wanted or self._reach.chain(path) or any(fnmatch(path, one) for one in self._with_inputs):
+            return None
+        return None if b"tausik_always" in self._places.text(path) else (0, 0.0)
 
     def _spared_files(self) -> dict[str, tuple[int, float]]:
         return {path: (0, 0.0) for path in self._reach.files if self.spares(path)}

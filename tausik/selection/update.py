@@ -38,9 +38,9 @@ def update(plan: Plan, reports: Sequence[Findings], view: str, walk: str, failed
                 generation.scopes[key] = merge(generation.scopes[key], needs)
         generation.states.update(findings.states)
         generation.modules.update(findings.modules)
-        for path, found in findings.first_imports.items():
+        for path, imported in findings.first_imports.items():
             # A narrow run finds more modules unloaded than a whole one; those have their first importer already.
-            modules = {name: loud for name, loud in found.items() if claimed.setdefault(name, path) == path}
+            modules = {name: loud for name, loud in imported.items() if claimed.setdefault(name, path) == path}
             generation.first_imports[path] = generation.first_imports.get(path, {}) | modules
         for path, file in findings.files.items():
             other = collected.get(path, file)

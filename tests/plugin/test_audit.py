@@ -18,8 +18,8 @@ def blind(shop):
 
 
 def test_it_runs_everything_and_records(shop, every_test):
-    for _ in range(2):
-        assert "missed no failures" in shop.plain("--tausik-all").expect(ran=every_test).summary
+    for remark in ("no result to audit", "selection missed nothing"):
+        assert remark in shop.plain("--tausik-all").expect(ran=every_test).summary
     shop.run().expect(ran=())
 
 
@@ -27,14 +27,14 @@ def test_a_failure_that_selection_would_have_found_is_no_miss(recorded, every_te
     recorded.spoil("shop/tax.py", 5)
     for _ in range(2):
         run = recorded.plain("--tausik-all").expect(ran=every_test, failed={"test_food"})
-        assert "missed no failures" in run.summary
+        assert "selection missed nothing" in run.summary
     assert known_misses(recorded.root) == set()
 
 
 def test_a_miss_is_reported_and_that_test_then_always_runs(blind):
     run = blind.plain("--tausik-all", "-s", stdin="unseen")
     assert run.code == 1
-    assert "missed 1 failure)" in run.summary
+    assert "missed 1 of the failures)" in run.summary
     assert [line.split()[-1] for line in run.said if "MISSED" in line] == ["tests/test_blind.py::test_blind"]
     for _ in range(2):
         blind.run("-s").expect(ran={"test_blind"})

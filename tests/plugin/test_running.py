@@ -6,7 +6,7 @@ import pytest
 
 
 def test_one_line_counts_what_ran_what_was_reused_and_the_time_saved(shop):
-    assert shop.run().said == ["tausik: 4 ran, 0 reused, 0.0s saved (nothing reused: nothing is recorded yet)"]
+    assert shop.run().said == ["tausik: 4 ran, 0 reused (nothing is recorded yet)"]
     shop.rewrite("shop/tax.py", 5)
     (line,) = shop.run().expect(ran={"test_food"}).said
     assert re.fullmatch(r"tausik: 1 ran, 3 reused, \d+\.\ds saved", line)

@@ -3,7 +3,7 @@
 import re
 
 _EFFECT = re.compile(
-    rb"\n(?!pytest\.)(?:"
+    rb"\n(?!pytest\.|print\()(?:"
     rb"[A-Za-z_][\w.]*(?:\[.*\]|\.\w+) *[+|]?=[^=]"  # REGISTRY["csv"] = ..., settings.DEBUG = ...
     rb"|[A-Za-z_][\w.]*\((?:.*\))? *(?:#.*)?\r?(?=\n)"  # register(...), sys.path.insert(...)
     rb"|@(?!pytest\.|mark\.|mock\.|patch\b|unittest\.|functools\.|contextlib\.|dataclasses\.|typing\.|t\.)"

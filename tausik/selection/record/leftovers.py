@@ -59,7 +59,7 @@ def _glance(value: Any, depth: int) -> object:
         return value
     if issubclass(kind, Connection):
         try:
-            return Connection.total_changes.__get__(value)  # type: ignore[attr-defined]
+            return Connection.total_changes.__get__(value)
         except Error:
             return None
     size = len(value) if kind in (list, dict, set) else None

@@ -8,6 +8,7 @@ from _thread import get_ident
 from os import fsdecode, getcwd, lstat
 from os.path import basename
 
+from tausik.errors import describe
 from tausik.selection import nodes
 from tausik.selection.places import LIBRARY, PROJECT, RUNNER, SCRATCH_NAMES, STANDARD, Places, absolute
 from tausik.selection.record import bytecode, programs
@@ -52,6 +53,7 @@ class Listener:
 class Sensors:
     def __init__(self, places: Places, listener: Listener) -> None:
         self.places, self.listener = places, listener
+        self.problem: str | None = None
         self.patches = Patches()
         self._busy: set[int] = set()
         self._imports = ImportSensor(self)
@@ -110,17 +112,20 @@ class Sensors:
         self._busy.add(thread)
         try:
             return handler(*arguments)
-        except Exception:
+        except Exception as error:
+            self.problem = self.problem or describe(error)
             self.tracer.lost_sight = True
             return None
         finally:
             self._busy.discard(thread)
 
-    def __enter__(self) -> None:
-        """Look away from this thread, for work of our own whose errors are handled elsewhere."""
+    def look_away(self) -> bool:
+        """From this thread, for work of our own whose errors are handled elsewhere. False if we had already."""
+        was_watching = get_ident() not in self._busy
         self._busy.add(get_ident())
+        return was_watching
 
-    def __exit__(self, *_error: object) -> None:
+    def look_back(self) -> None:
         self._busy.discard(get_ident())
 
     def note_unseen(self) -> None:

@@ -172,7 +172,7 @@ def test_a_changed_constant_or_operator_is_traced_to_its_function(name):
         setattr(node, field, original)
         named = {qualname for _, qualname, _ in diff.bodies}
         if owner is None:
-            assert diff.revised or diff.added or diff.test_methods, where
+            assert diff.revised or diff.redocumented or diff.added or diff.test_methods, where
         else:
             assert qualnames[first_line(owner)] in named, where
             assert all(other.startswith(qualnames[first_line(owner)]) for other in named), where
