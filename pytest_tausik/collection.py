@@ -93,12 +93,7 @@ class Collection:
         try:
             report = yield
             # An import cycle, say, may work only after the files that plain pytest would have imported first.
-            spared = (name for name in (*self.orders.walk[1], *self._findings.spared) if self.orders.spares(name))
-            if (
-                report.failed
-                and isinstance(collector, pytest.File)
-                and self._preludes.play(collector.session, spared, path)
-            ):
+            if report.failed and isinstance(collector, pytest.File) and self._import_spared(collector.session, path):
                 return collector.ihook.pytest_make_collect_report(collector=collector)  # type: ignore[no-any-return]
             file.failed |= report.failed
             with self._guard():
@@ -134,10 +129,14 @@ class Collection:
         if items:
             self._preludes.play(session, self._wanted_preludes())
 
-    def _wanted_preludes(self) -> list[str]:
+    def _wanted_preludes(self) -> dict[str, list[str]]:
         with self._guard():
-            return [path for path in self.orders.preludes if path not in self._files]
-        return []
+            return {path: modules for path, modules in self.orders.preludes.items() if path not in self._files}
+        return {}
+
+    def _import_spared(self, session: pytest.Session, before: str) -> bool:
+        known = (*self.orders.walk[1], *self._findings.spared)
+        return self._preludes.play(session, {path: [] for path in known if self.orders.spares(path)}, before)
 
     def _file_to_collect(self, collector: pytest.Collector) -> TestFile | None:
         holder = _file_of(collector)

@@ -79,7 +79,7 @@ class Impact:
                 cause = self.marks.explain(f"the fixture {subject}" if kind == nodes.FIXTURE else subject, needs)
                 self.marks.mark(key, cause)
                 if kind == nodes.KEEPER:
-                    self._names.keeper(key, cause, recomputed=True)
+                    self._names.objects.recomputed(key, cause)
 
     def _import_changed(self, path: str, cause: Cause) -> None:
         """Something that the import ran or read is different, so any statement that runs code may give a new value."""
@@ -134,18 +134,16 @@ class Impact:
         self.marks.mark(nodes.SURFACE, cause)
         for qualname, _ in functions(module.statements if module else ()):
             self.marks.mark(f"{nodes.CODE}{path}::{qualname}", cause)
-        for key in self._names.keepers_run_by(path):
-            self._names.keeper(key, cause, recomputed=False)
+        self._names.objects.registered_by(path, cause)
         if posixpath.basename(path) == "conftest.py":
             self.everything = cause
 
     def _apply(self, path: str, diff: Diff, old: Module, new: Module) -> None:
         names = self._names
-        self.marks.mark(nodes.WHOLE + path, change_of(nodes.SOURCE + path))
         for statement, qualname, function in diff.bodies:
             names.function(path, statement, qualname, function, fact(f"the body of {path}::{qualname} changed"))
         for name, write in diff.writes(is_test_code=path in self._generation.files or "conftest" in path):
-            names.written(path, name, write, change_of(nodes.SOURCE + path))
+            names.objects.written(path, name, write, change_of(nodes.SOURCE + path))
         for qualname in diff.test_methods:
             for key in (f"{nodes.CODE}{path}::{qualname}", nodes.MEMBERS + path):
                 self.marks.mark(key, fact(f"{path}::{qualname} changed"))
@@ -180,6 +178,7 @@ class Impact:
             if statement in removed:
                 names.doubts.setdefault(path, cause)
             names.statement(path, statement, cause, registers=True)
+            names.objects.handed_over(path, statement, cause)
         self._imports_changed(path, old, new, [*removed, *added])
 
     @staticmethod
@@ -209,8 +208,7 @@ class Impact:
                 or (target and not self._is_loaded_first(target) and not self._is_quiet(target, {path}))
             ):
                 self._names.whole_module(path, cause)
-                for key in self._names.keepers_run_by(target) if target else ():
-                    self._names.keeper(key, cause, recomputed=False)
+                self._names.objects.registered_by(target or "", cause)
 
     def _is_loaded_first(self, path: str) -> bool:
         """Before any test file: by a conftest file or a plugin."""

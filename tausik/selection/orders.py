@@ -55,13 +55,13 @@ class Orders:
         return {}
 
     @cached_property
-    def preludes(self) -> list[str]:
-        """Test files to import even if they are spared, since other tests may count on that."""
-        return []
+    def preludes(self) -> dict[str, list[str]]:
+        """Spared test file -> the modules of its import that other tests may count on; none named means all."""
+        return {}
 
     def dumps(self) -> bytes:
         """For xdist's workers, which all have to collect the same tests."""
-        return marshal.dumps((self.walk, set(), set(), self._spared_files(), {}, []))
+        return marshal.dumps((self.walk, set(), set(), self._spared_files(), {}, {}))
 
     def _spared_files(self) -> dict[str, tuple[int, float]]:
         return {}
@@ -120,21 +120,23 @@ class PlannedOrders(Orders):
         return (tally.reusable, tally.saved) if tally else None
 
     @cached_property
-    def preludes(self) -> list[str]:
+    def preludes(self) -> dict[str, list[str]]:
         # `import app` and then `app.tax.RATE` works only while some other file imports app.tax.
         texts = (self._plan.places.text(path) for path in self.unsettled if path.endswith(".py"))
         attributes = {name.decode() for text in texts for name in _ATTRIBUTES(text)}
-        first_imports = self._plan.generation.first_imports
-        return [
-            path
-            for path in self.walk[1]
-            if any(
-                has_effects or (stem(module) in attributes and not self._is_imported_by_unsettled(module))
-                for module, has_effects in first_imports.get(path, {}).items()
+        generation, preludes = self._plan.generation, {}
+        dotted = {path: name for name, path in generation.modules.items()}
+        for path in self.walk[1]:
+            wanted = [
+                module
+                for module, has_effects in generation.first_imports.get(path, {}).items()
                 if module not in self._loaded
-            )
-            and self.spares(path)
-        ]
+                and (has_effects or (stem(module) in attributes and not self._is_imported_by_unsettled(module)))
+            ]
+            if wanted and self.spares(path):
+                by_name = all(module in dotted and module not in generation.files for module in wanted)
+                preludes[path] = [dotted[module] for module in wanted] if by_name else []
+        return preludes
 
     def _is_imported_by_unsettled(self, module: str) -> bool:
         scopes, edge = self._plan.generation.scopes, nodes.node(nodes.IMPORT + module)

@@ -42,6 +42,7 @@ class Plan:
 
     def start_over(self, context: dict[str, str], cause: Cause) -> None:
         self.everything, self.promote, self.is_stored = cause, None, False
+        self.stored_sources = set()
         self._carried = Carried(self.index, Generation.empty(context))
 
     def load(self, context: dict[str, str] | None, assume_changed: Sequence[str] = ()) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 PENDING, FAILED = "pending", "failed"
 REUSABLE = frozenset({"passed", "skipped", "xfailed", "xpassed"})
+OWN_RESULT = "()"  # the state of a keeper that a decorator caches
 
 
 def pack(numbers: Iterable[int]) -> bytes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from os import close, getpid, urandom, write
 from os import open as open_descriptor
 
@@ -40,11 +41,17 @@ class Reporter(Listener):
         write(descriptor, key.encode("utf-8", "surrogatepass") + b"\0")
         close(descriptor)
 
+    def note_from_unread_code(self, path: str, filename: str) -> None:
+        # `python -c` is how a test looks at a fresh interpreter, down to what is imported.
+        self.note(nodes.SURFACE + ("" if filename in ("<string>", "<stdin>") else path))
+
     def entered(self, site: Site, frame: FrameType) -> bool:
         if site.code.co_name == "<module>":
             path = self.sensors.places.name(absolute(site.code.co_filename))
-            self.note(nodes.SURFACE + path)
             self.note(nodes.IMPORT + path)
+            name = frame.f_globals.get("__name__")
+            if name in ("__main__", "__mp_main__") or name not in sys.modules:  # run as a script, or loaded by hand
+                self.note(nodes.SURFACE + path)
         else:
             self.note(self.sensors.code_key(site.code))
         if self.sensors.tracer.lost_sight:

@@ -75,7 +75,9 @@ class ImportSensor:
         self._sensors.safely(self._failed, name, ())
 
     def _failed(self, name: str, fromlist: Any) -> None:
-        for part in (*name.split("."), *(fromlist or ())):
+        parts = name.split(".")
+        missing = [part for end, part in enumerate(parts, 1) if ".".join(parts[:end]) not in sys.modules]
+        for part in (*missing, *(fromlist or ())):
             self._sensors.listener.note(nodes.LOOKUP + part)
         for path in self._project_files([name]):
             self._sensors.listener.note(nodes.IMPORT + path)
@@ -95,8 +97,10 @@ class ImportSensor:
             keys = self._statements[statement] = [nodes.IMPORT + path for path in self._project_files(dotted)]
         for key in keys:
             self._sensors.listener.note(key)
-        if keys and self._sensors.places.owner(self._sensors.caller().f_code.co_filename) in (LIBRARY, STANDARD):
-            self._sensors.listener.note(nodes.SURFACE + keys[-1][len(nodes.IMPORT) :])
+        if keys:
+            importer = self._sensors.caller().f_code.co_filename
+            if self._sensors.places.owner(importer) in (LIBRARY, STANDARD) or not importer.endswith(".py"):
+                self._sensors.listener.note_from_unread_code(keys[-1][len(nodes.IMPORT) :], importer)
 
     def _computed(self, dotted: str) -> None:
         if dotted not in self._computed_paths:
@@ -108,6 +112,8 @@ class ImportSensor:
         listener = self._sensors.listener
         for path in paths:
             listener.note(nodes.IMPORT + path)
+        if str(caller.f_globals.get("__name__")).endswith(("_bootstrap", "_frozen_importlib", "importlib.util")):
+            return  # the parent package of the module that was asked for
         asker = caller.f_back if caller.f_globals.get("__name__") == "importlib" else caller
         through_library = asker is not frame
         if owner == RUNNER and not through_library and frame.f_code.co_name not in ("resolve", "importorskip"):

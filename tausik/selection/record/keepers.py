@@ -10,11 +10,13 @@ import re
 from contextvars import ContextVar
 from inspect import CO_ASYNC_GENERATOR, CO_GENERATOR
 from opcode import opmap
+from operator import itemgetter
 from types import CodeType, FrameType, ModuleType
 from typing import NamedTuple
 
 from tausik.selection.places import PROJECT, Places
 from tausik.selection.record.imports import module_file
+from tausik.selection.stored import OWN_RESULT
 
 MUTATORS = (
     r"append|appendleft|extend|insert|update|setdefault|set|put|push|store|save|connect|subscribe"
@@ -25,12 +27,17 @@ _IS_MUTATOR = re.compile(MUTATORS + "|setattr").fullmatch
 _STORES = bytes(opmap[name] for name in ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR", "STORE_SUBSCR"))
 _HAS_STORE = re.compile(b"[" + re.escape(_STORES) + b"]").search
 _CHAIN = r"(?:(?:type|vars|globals)\(\w*\)|\w+)(?:\.\w+)*"
-_WRITE = re.compile(
-    rf"(?<![\w.])(?:(?:setattr|object\.__setattr__)\((?P<target>{_CHAIN}),"
-    rf"|(?P<chain>{_CHAIN})(?P<item>\[[^=\n]*\])?(?:(?:: [^=\n]+)? ?[-+|]?=(?!=)|(?P<call>\.(?:{MUTATORS})\()))"
+_TARGET = rf"({_CHAIN})(\[[^=\n]*\])?"
+_ASSIGNMENT = re.compile(
+    rf"\n[ \t]*(?:(?:if|else|except|try)\b[^:\n]*: )?(?:\w+ ?= ?(?=\S+ ?=)|[\w.]+, )*"
+    rf"{_TARGET}(?:: [^=\n]+)? ?[-+|]?=(?!=)"
 )
+_MUTATION = re.compile(rf"\.(?:{MUTATORS})\(")
+_RECEIVER = re.compile(rf"(?<![\w.]){_TARGET}$").search
+_STORED = re.compile(r"\] ?= ?\(?(\w+)").findall
+_SETATTR = re.compile(rf"setattr(?:__)?\(\s*({_CHAIN}),")
 _DECLARED = re.compile(r"^\s*(?:global|nonlocal) ([\w, ]+)", re.MULTILINE)
-_ALIAS = re.compile(rf"^\s*(\w+) = ({_CHAIN}?)(?:\.get\(.*|\.setdefault\(.*|\[.*\])?\s*$", re.MULTILINE)
+_ALIAS = re.compile(rf"\n[ \t]*(\w+) = ({_CHAIN}?)(?:\.get\(.*|\.setdefault\(.*|\[.*\])?(?=\n)")
 _CACHING_DECORATOR = re.compile(rf"\s*@[\w.]*?({_CACHING})", re.IGNORECASE).match
 _CACHING_CALL = re.compile(rf"= *[\w.]*?{_CACHING}(?:\([^()\n]*\))?\((?:\w+\.)*(\w+)[,)]", re.IGNORECASE)
 _IS_SET_UP = re.compile(r"set_?up|tear_?down", re.IGNORECASE).match
@@ -39,22 +46,20 @@ _LOOKS_FIRST = re.compile(
 ).search
 
 
-OWN_RESULT = "()"
-
-
 class Keeper(NamedTuple):
     states: tuple[str, ...]  # what it writes: "name" for a global, ".name" for an attribute, "()" for its own result
     always: bool  # if not, it keeps something only when a lasting object is passed as one of...
     parameters: tuple[str, ...]
     closure: bool  # ...or when its own closure lasts
     is_cache: bool  # it looks before it writes, so a test that runs alone fills it for itself
+    stores_argument: bool = False
 
 
 class Source:
     def __init__(self, text: str) -> None:
         self.lines = text.split("\n")
-        lowered = text.lower()
-        self.memoized = set(_CACHING_CALL.findall(text)) if "cach" in lowered or "memo" in lowered else set()
+        mentions = (line for line in self.lines if "cach" in line or "memo" in line or "Cach" in line)
+        self.memoized = set(_CACHING_CALL.findall("\n".join(mentions)))
 
 
 def examine(frame: FrameType, code: CodeType, source: Source, places: Places) -> Keeper | None:
@@ -73,7 +78,7 @@ def examine(frame: FrameType, code: CodeType, source: Source, places: Places) ->
         return Keeper((OWN_RESULT,), not on_instance, code.co_varnames[:1] if on_instance else (), False, True)
     if not (_HAS_STORE(code.co_code[::2]) or any(map(_IS_MUTATOR, code.co_names))):
         return None
-    last = max(number or 0 for _, _, number in code.co_lines())
+    last = max(filter(None, map(itemgetter(2), code.co_lines())))
     text = "\n".join(source.lines[line:last])
     keeper = _find_writes(frame, code, text, places)
     # Most generators that write are fixtures and context managers, which undo it again.
@@ -85,17 +90,17 @@ def is_generator(code: CodeType) -> bool:
 
 
 def _find_writes(frame: FrameType, code: CodeType, text: str, places: Places) -> Keeper | None:
-    declared = {name.strip() for names in _DECLARED.findall(text) for name in names.split(",")}
-    aliases = dict(_ALIAS.findall(text))
+    declarations = _DECLARED.findall(text) if "global " in text or "nonlocal " in text else []
+    declared = {name.strip() for names in declarations for name in names.split(",")}
+    aliases = dict(_ALIAS.findall(text + "\n"))
     arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     local = code.co_varnames + code.co_cellvars
     states: set[str] = set()
     parameters: set[str] = set()
     states.update(name for name in declared if name in code.co_names and name not in local)
     always, closure = bool(states), not declared.isdisjoint(code.co_freevars)
-    for write in _WRITE.finditer(text):
-        root, *attributes = (write["target"] or write["chain"]).split(".")
-        inside = write["item"] or write["call"] or write["target"]
+    for target, inside in _targets(text):
+        root, *attributes = target.split(".")
         if not (attributes or inside or root in declared):
             continue
         if root in aliases and root not in declared and root not in arguments:
@@ -122,8 +127,20 @@ def _find_writes(frame: FrameType, code: CodeType, text: str, places: Places) ->
         states.update(state)
     if always or parameters or closure:
         ordered = tuple(name for name in arguments if name in parameters)
-        return Keeper(tuple(sorted(states)), always, ordered, closure, "return " in text and bool(_LOOKS_FIRST(text)))
+        is_cache = "return " in text and _LOOKS_FIRST(text) is not None
+        stores_argument = not set(_STORED(text)).isdisjoint(arguments[1:])
+        return Keeper(tuple(sorted(states)), always, ordered, closure, is_cache, stores_argument)
     return None
+
+
+def _targets(text: str) -> set[tuple[str, bool]]:
+    """Each dotted name that is written to, and whether the write goes inside it rather than replacing it."""
+    text = "\n" + text
+    found = {(name, bool(item)) for name, item in _ASSIGNMENT.findall(text)}
+    for call in _MUTATION.finditer(text):
+        if receiver := _RECEIVER(text, text.rfind("\n", 0, call.start()), call.start()):
+            found.add((receiver[1], True))
+    return found | {(name, True) for name in _SETATTR.findall(text)}
 
 
 def _only_sets_up(code: CodeType, root: str) -> bool:

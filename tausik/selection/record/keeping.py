@@ -69,7 +69,7 @@ class Keeping:
             self.leftovers.watch_keeper(site.code, keeper, frame)
         # It stores what it is handed, so its caller may be the cache, and has computed the value by now.
         caller = self._tracer.sites.get(id(frame.f_back.f_code))
-        if site.code.co_argcount > 1 and caller and caller.key and not caller.code.co_name.startswith("test"):
+        if keeper.stores_argument and caller and caller.key and not caller.code.co_name.startswith("test"):
             key = self.keepers.setdefault(caller, (nodes.KEEPER + caller.key, _CALLER))[0]
             if key not in self._ledger.scopes:
                 caller.plain = False

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from gc import get_referents
 from sqlite3 import Connection, Error
-from types import CodeType, FrameType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
+from weakref import ref
 
 from tausik.selection.record.imports import module_attribute
 from tausik.selection.record.keepers import Keeper
@@ -22,13 +23,13 @@ class Leftovers:
 
     def watch_keeper(self, code: CodeType, keeper: Keeper, frame: FrameType) -> None:
         namespace = frame.f_globals
-        objects = [frame.f_locals.get(name) for name in keeper.parameters]
-        homes = [namespace.get(name) for name in code.co_names]
+        objects = [_held_lightly(frame.f_locals.get(name)) for name in keeper.parameters]
+        homes = [home for home in map(namespace.get, code.co_names) if type(home) in (type, ModuleType)]
         names = [name for name in code.co_names if name in keeper.states]
         self._watch(
             id(code),
             lambda: [
-                *objects,
+                *(held() for held in objects),
                 *map(namespace.get, names),
                 *(module_attribute(home, name) for home in homes for name in names),
                 *(vars(home).get(name[1:]) for home in homes if type(home) is type for name in keeper.states),
@@ -50,6 +51,11 @@ class Leftovers:
     def _watch(self, key: object, values: Callable[[], list[object]]) -> None:
         if key not in self._watched:
             self._watched[key] = (values, _glance(values(), 3))
+
+
+def _held_lightly(value: object) -> Callable[[], object]:
+    """A test may check that an object is freed."""
+    return ref(value) if type(value).__weakrefoffset__ else lambda: value
 
 
 def _glance(value: Any, depth: int) -> object:

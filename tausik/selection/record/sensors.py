@@ -43,6 +43,10 @@ class Listener:
     def note_from_library(self, key: str, frame: FrameType) -> None:
         self.note(key)
 
+    def note_from_unread_code(self, path: str, filename: str) -> None:
+        """Code whose source we do not have has imported a module, and may use any name in it."""
+        self.note(nodes.SURFACE + path)
+
     def entered(self, site: Site, frame: FrameType) -> bool:
         raise NotImplementedError
 

@@ -6,7 +6,8 @@ import ast
 import builtins
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from tausik.selection.syntax.module import (
     FUNCTIONS,
@@ -93,6 +94,26 @@ def has_effect(statement: ast.stmt) -> bool:
     return False
 
 
+def completed_definition(statement: ast.stmt, module: Sequence[ast.stmt]) -> ast.stmt | None:
+    """For `TABLE["k"] = v` or `f.attribute = v`, the statement of this module that made the table or the function."""
+    if isinstance(statement, ast.Assign) and len(statement.targets) == 1:
+        target, inputs = statement.targets[0], [statement.value]
+    elif isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+        target, inputs = statement.value.func, statement.value.args
+    else:
+        return None
+    if not isinstance(target, ast.Attribute | ast.Subscript) or not isinstance(target.value, ast.Name):
+        return None
+    if any(isinstance(node, ast.Call) and _is_effect_call(chain(node.func)) for node in own_nodes(inputs)):
+        return None
+    makers = [one for one in module if not isinstance(one, ast.Expr) and target.value.id in binds(one)]
+    if len(makers) != 1:
+        return None
+    is_table = isinstance(getattr(makers[0], "value", None), ast.Dict | ast.List | ast.Set)
+    is_definition = isinstance(makers[0], _DEFINITIONS) and isinstance(statement, ast.Assign)
+    return makers[0] if is_table or is_definition else None
+
+
 def _is_effect_call(called: tuple[str, ...]) -> bool:
     return called != ("set",) and _SOUNDS_LIKE_AN_EFFECT(called[-1]) is not None
 
@@ -128,11 +149,14 @@ def _called(decorator: ast.expr) -> tuple[str, ...]:
     return chain(decorator.func if isinstance(decorator, ast.Call) else decorator)
 
 
-def touches(statement: ast.stmt) -> tuple[set[tuple[str, ...]], set[tuple[str, ...]], set[str]]:
-    """The objects that it changes and those that it hands to a call, as dotted names, and the names that it calls."""
-    handed: set[tuple[str, ...]] = set()
-    objects: set[tuple[str, ...]] = set()
-    called: set[str] = set()
+class Touches(NamedTuple):
+    changed: set[tuple[str, ...]]  # objects, by dotted name
+    handed: set[tuple[str, ...]]  # given to a call whose result is kept
+    called: set[str]
+
+
+def touches(statement: ast.stmt) -> Touches:
+    objects, handed, called = Touches(set(), set(), set())
     effect = has_effect(statement)
     for node in own_nodes([statement]):
         if isinstance(node, _DEFINITIONS):
@@ -145,7 +169,7 @@ def touches(statement: ast.stmt) -> tuple[set[tuple[str, ...]], set[tuple[str, .
             called.add(chain(node.func)[-1])
             if effect or isinstance(statement, ast.Assign | ast.AnnAssign):
                 (objects if effect else handed).update([chain(node.func)[:-1], *map(chain, node.args[:1])])
-    return objects - {(), ("",)}, handed - {(), ("",)}, called
+    return Touches(objects - {(), ("",)}, handed - {(), ("",)}, called)
 
 
 def may_run_code(statement: ast.stmt) -> bool:
