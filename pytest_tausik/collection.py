@@ -46,6 +46,7 @@ class Collection:
         self._name = recorder.places.name
         self._preludes = Preludes(recorder)
         self._files: dict[str, TestFile] = {}
+        self._paths: dict[object, str] = {}
         self._folders: dict[str, str] = {}
         self._passed_over: set[str] = set()
         self._is_whole = not scope.resumes
@@ -105,8 +106,10 @@ class Collection:
             self._recorder.end()
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        holder = _file_of(item)
-        path = self._name(str(holder.path)) if holder else ""
+        if item.parent not in self._paths:
+            holder = _file_of(item)
+            self._paths[item.parent] = self._name(str(holder.path)) if holder else ""
+        path = self._paths[item.parent]
         if file := self._files.get(path):
             file.items.append(item)
             self.identities[item] = (path, item.nodeid, 0)

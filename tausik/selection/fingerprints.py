@@ -25,6 +25,8 @@ VOLATILE_VARIABLES = re.compile(
     r"|(I?TERM|XDG)_SESSION_ID|WINDOWID|WT_SESSION|TMUX_PANE|SSH_(CLIENT|CONNECTION|TTY)|VSCODE_\w+"
 ).fullmatch
 _SETTLED_NS = 2_000_000_000  # a coarse clock can give two writes the same time
+_NOT_DATA = (".py", ".pyi", ".md", ".rst")
+_LARGE = 16 << 20  # among files that nobody was seen to read, one this large goes by size and time
 _METADATA = ("RECORD", "METADATA", "PKG-INFO", "entry_points.txt")
 _NOT_THE_PROJECT = frozenset({"node_modules", ".tox", ".nox"})
 
@@ -79,6 +81,7 @@ class Fingerprints:
             nodes.VARIABLE: lambda name: digest(self._variables[name]) if name in self._variables else ABSENT,
             nodes.VARIABLES: self._variables_from,
             nodes.TREE: lambda _: self._files(self._tree(places.root)),
+            nodes.DATA: lambda _: self._files(path for path in self._tree(places.root) if not path.endswith(_NOT_DATA)),
             nodes.GIT_HEAD: self._git_head,
             nodes.DAY: lambda _: time.strftime("%Y-%m-%d") + time.strftime(" %d", time.gmtime()),
             nodes.ALWAYS: lambda _: UNKNOWN,
@@ -127,8 +130,11 @@ class Fingerprints:
         return digest(repr(sorted(item for item in self._variables.items() if item[0].startswith(prefix))))
 
     def _files(self, paths: Iterable[str]) -> str:
-        names = sorted(map(self._places.name, paths))
-        return digest(repr([(name, self[nodes.SOURCE + name]) for name in names]))
+        return digest(repr([(self._places.name(path), self._one_of_many(path)) for path in sorted(paths)]))
+
+    def _one_of_many(self, path: str) -> str:
+        found = stamp(path)
+        return _size_and_time(path) if found and found[1] > _LARGE else self[nodes.SOURCE + self._places.name(path)]
 
     def _glob(self, pattern: str) -> str:
         import glob  # rarely needed

@@ -71,7 +71,7 @@ class Impact:
             kind, subject = nodes.split(key)
             if kind == nodes.IMPORT:
                 for need, cause in self.marks.among(needs):
-                    if need.startswith(nodes.IMPORT):
+                    if need.startswith((nodes.IMPORT, nodes.DATA)):
                         self._names.whole_module(subject, cause.tied(subject, need))
                     else:
                         self._import_changed(subject, cause.tied(f"the import of {subject}", need))

@@ -18,6 +18,7 @@ GLOB = "glob:"  # every file that a pattern of the `inputs` setting matches
 VARIABLE = "variable:"
 VARIABLES = "variables:"  # all whose names start with the subject
 TREE = "tree:"  # every file of the project, for a program whose reads cannot be seen
+DATA = "data:"  # every file that is neither Python nor prose, for a library that opens files from C
 GIT_HEAD = "git-head:"
 DAY = "day:"
 ALWAYS = "always:"  # never the same twice; the subject says why

@@ -12,7 +12,7 @@ OWN_RESULT = "()"  # the state of a keeper that a decorator caches
 
 
 def pack(numbers: Iterable[int]) -> bytes:
-    return array("I", sorted(numbers)).tobytes()
+    return array("I", list(numbers)).tobytes()
 
 
 def unpack(packed: bytes) -> Sequence[int]:

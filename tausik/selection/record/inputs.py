@@ -14,7 +14,7 @@ from tausik.selection.places import Places
 
 _PATH_KINDS = frozenset({nodes.FILE, nodes.EXISTS, nodes.LISTING, nodes.LIBRARY, nodes.SOURCE})
 _PLAIN_KINDS = frozenset(
-    {nodes.VARIABLE, nodes.VARIABLES, nodes.TREE, nodes.GIT_HEAD, nodes.DAY, nodes.ALWAYS}
+    {nodes.VARIABLE, nodes.VARIABLES, nodes.TREE, nodes.DATA, nodes.GIT_HEAD, nodes.DAY, nodes.ALWAYS}
     | {nodes.GLOB, nodes.SITE, nodes.SETTINGS, nodes.IMPORTABLE}
 )
 _THIS_MACHINE = frozenset({"", "0.0.0.0", "127.0.0.1", "localhost", "::", "::1"})

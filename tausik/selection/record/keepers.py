@@ -74,7 +74,7 @@ def examine(frame: FrameType, code: CodeType, source: Source, places: Places) ->
             line += 1
     if line >= code.co_firstlineno and frame.f_back and frame.f_back.f_code.co_name == "__get__":
         memoized = on_instance = True  # a descriptor that calls the function may store what it gets
-    if memoized and not is_generator(code):
+    if memoized and not _is_generator(code):
         return Keeper((OWN_RESULT,), not on_instance, code.co_varnames[:1] if on_instance else (), False, True)
     if not (_HAS_STORE(code.co_code[::2]) or any(map(_IS_MUTATOR, code.co_names))):
         return None
@@ -82,10 +82,14 @@ def examine(frame: FrameType, code: CodeType, source: Source, places: Places) ->
     text = "\n".join(source.lines[line:last])
     keeper = _find_writes(frame, code, text, places)
     # Most generators that write are fixtures and context managers, which undo it again.
-    return keeper if keeper and (not is_generator(code) or (keeper.always and _LOOKS_FIRST(text))) else None
+    return (
+        keeper
+        if keeper and (not _is_generator(code) or (keeper.always and _LOOKS_FIRST(text) and "finally:" not in text))
+        else None
+    )
 
 
-def is_generator(code: CodeType) -> bool:
+def _is_generator(code: CodeType) -> bool:
     return bool(code.co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR))
 
 
@@ -94,7 +98,7 @@ def _find_writes(frame: FrameType, code: CodeType, text: str, places: Places) ->
     declared = {name.strip() for names in declarations for name in names.split(",")}
     aliases = dict(_ALIAS.findall(text + "\n"))
     arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    local = code.co_varnames + code.co_cellvars
+    local = code.co_varnames + code.co_cellvars + code.co_freevars
     states: set[str] = set()
     parameters: set[str] = set()
     states.update(name for name in declared if name in code.co_names and name not in local)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import FrameType
 
 from tausik.selection import nodes
-from tausik.selection.record.keepers import Keeper, is_generator
+from tausik.selection.record.keepers import Keeper
 from tausik.selection.record.lasting import Lasting
 from tausik.selection.record.ledger import Ledger
 from tausik.selection.record.leftovers import Leftovers
@@ -15,6 +15,8 @@ from tausik.selection.record.tracers import Site, Tracer
 # only those that have not run yet. For the rest, the stack tells whether a function ran under the keeper.
 _CLOSE_LOOKS, _LOOKS = 2, 64
 _SEARCHES = 4  # calls in one test that are checked for a lasting argument
+_PATIENCE = 16  # tests in which a function is handed only short-lived kinds of object, before we stop checking
+_CONTAINERS = frozenset({"dict", "list", "set", "NoneType"})
 _CALLER = Keeper(states=(), always=True, parameters=(), closure=False, is_cache=False)
 
 
@@ -27,7 +29,8 @@ class Keeping:
         self._tracer, self._ledger = tracer, ledger
         self._looks: dict[Site, int] = {}
         self._searches: dict[Site, int] = {}
-        self._dormant: dict[str, list[Site]] = {}  # methods, by the name of a class that has no lasting instance
+        self._in_vain: dict[Site, int] = {}
+        self._dormant: dict[str, list[Site]] = {}  # by the name of a class that has no lasting instance
 
     def start_afresh(self) -> None:
         self._looks.clear()
@@ -47,11 +50,10 @@ class Keeping:
         self.states[key] = keeper.states
         if looks == 1 and not keeper.is_cache and keeper is not _CALLER and not self._ledger.calls:
             self._note_write(site, keeper, frame)
-        followed = looks < _LOOKS and not is_generator(site.code)
+        followed = looks < _LOOKS
         if followed:
             self._ledger.enter(site, key, frame, rearm=looks <= _CLOSE_LOOKS)
         else:
-            self._ledger.flush(rearm=looks == 1)
             self._ledger.overflowed[id(site.code)] = key
             self._tracer.report_all = True
         self._ledger.scopes.setdefault(key, set()).add(site.node)
@@ -77,16 +79,19 @@ class Keeping:
                 self._ledger.scopes[key] = set(self._ledger.part)
 
     def _keeps_searching(self, site: Site, keeper: Keeper, values: list[object]) -> bool:
-        if keeper.parameters == ("self",) and not keeper.closure:
-            owner = site.code.co_qualname.split(".")[-2:][0]
-            if owner not in self.lasting.class_names and not site.plain:
-                site.plain = True
-                self._dormant.setdefault(owner, []).append(site)
-            may_last = not site.plain
+        if keeper.parameters == ("self",):
+            classes, patience = {site.code.co_qualname.split(".")[-2:][0]}, 1
         else:
-            may_last = any(type(value).__name__ in self.lasting.class_names for value in values)
-        searches = self._searches[site] = self._searches.get(site, 0) + 1
-        return may_last and searches < _SEARCHES
+            classes, patience = {type(value).__name__ for value in values}, _PATIENCE
+        if not classes.isdisjoint(self.lasting.class_names):
+            searches = self._searches[site] = self._searches.get(site, 0) + 1
+            return searches < _SEARCHES
+        self._in_vain[site] = self._in_vain.get(site, 0) + 1
+        if self._in_vain[site] >= patience and not (site.plain or keeper.closure or classes & _CONTAINERS):
+            site.plain = True
+            for name in classes:
+                self._dormant.setdefault(name, []).append(site)
+        return False
 
     def _wake(self, class_name: str) -> None:
         for site in self._dormant.pop(class_name, ()):

@@ -61,7 +61,7 @@ class Recorder(Listener):
 
     def begin(self, into: set[int] | None = None, *, is_test: bool = False) -> None:
         """Until `end`, credit everything to `into`, or to a new set."""
-        self.sensors.safely(self._settle)
+        self.sensors.safely(self._settle if self.children.owed or not is_test else self._flush)
         self._ledger.begin(set() if into is None else into, is_test=is_test)
 
     def end(self) -> set[int]:
@@ -186,10 +186,13 @@ class Recorder(Listener):
                 return owner != RUNNER
         return False
 
-    def _settle(self) -> None:
-        """Close the books of the part that is running."""
+    def _flush(self) -> None:
         self._ledger.flush(rearm=True)
         self.keeping.start_afresh()
+
+    def _settle(self) -> None:
+        """Close the books of the part that is running."""
+        self._flush()
         self.inputs.is_late = True
         for key in self.children.gather():
             self.note(key)

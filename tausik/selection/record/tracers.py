@@ -80,6 +80,7 @@ if sys.version_info >= (3, 12):
     _monitoring = sys.monitoring
     _EVENTS = _monitoring.events
     _CALLS = _EVENTS.PY_START | _EVENTS.PY_RESUME
+    _EXITS = _EVENTS.PY_RETURN | _EVENTS.PY_YIELD
     _TOOL_IDS = (4, 5, 3, 2)  # hypothesis wants 3, cProfile 2, coverage 1
 
     class BestTracer(Tracer):
@@ -94,6 +95,7 @@ if sys.version_info >= (3, 12):
                 _EVENTS.PY_START: started,
                 _EVENTS.PY_RESUME: started,
                 _EVENTS.PY_RETURN: self._returned,
+                _EVENTS.PY_YIELD: self._returned,
                 _EVENTS.PY_UNWIND: self._unwound,
             }
             for event, callback in self._callbacks.items():
@@ -141,7 +143,7 @@ if sys.version_info >= (3, 12):
         def watch_exit(self, site: Site) -> None:
             super().watch_exit(site)
             self._exits.setdefault(site.code.co_name, {})[id(site.code)] = site
-            _monitoring.set_local_events(self._tool, site.code, _CALLS | _EVENTS.PY_RETURN)
+            _monitoring.set_local_events(self._tool, site.code, _CALLS | _EXITS)
 
         def rearm(self, sites: Iterable[Site]) -> None:
             # restart_events would do it in one call, but would also wake every line that coverage.py has silenced.
@@ -153,7 +155,7 @@ if sys.version_info >= (3, 12):
                 elif site in self._muted:
                     self._muted.discard(site)
                     arm(tool, site.code, 0)
-                    arm(tool, site.code, _CALLS | _EVENTS.PY_RETURN)
+                    arm(tool, site.code, _CALLS | _EXITS)
 
         def stop(self) -> None:
             _monitoring.set_events(self._tool, 0)
