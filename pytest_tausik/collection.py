@@ -246,6 +246,7 @@ class Collection:
         """Changes when a fixture is added, overridden or removed, or a hook marks the test differently."""
         info: Any = getattr(item, "_fixtureinfo", None)
         if id(info) not in self._fixture_signatures:
+            self._fixture_signatures.clear()  # the cases of one test come together
             definitions = sorted(info.name2fixturedefs.items()) if info else []
             origins = [(name, [getattr(one.func, "__module__", "") for one in found]) for name, found in definitions]
             self._fixture_signatures[id(info)] = repr(origins)

@@ -17,6 +17,7 @@ from tausik.selection.record.recorder import Recorder
 from tausik.selection.stored import FAILED, Result, merge, pack
 
 _PYTESTS_OWN = frozenset({"tmp_path_factory", "tmpdir_factory", "pytestconfig", "doctest_namespace"})
+_RECENT = 256
 _MARKED = nodes.ALWAYS + "the test is marked tausik_always"
 
 
@@ -122,12 +123,15 @@ class Running:
         if item.get_closest_marker("tausik_always"):
             needs.add(self._recorder.inputs.admit(_MARKED) or 0)
         packed = pack(needs)
+        if len(self._packed) > _RECENT:
+            self._packed.clear()
         result = Result(self._outcome, seconds, signature, self._packed.setdefault(packed, packed), prepares)
         results = self._findings.results.setdefault(path, {})
         if twin := results.get(nodeid):
             result = (twin if twin.outcome == FAILED else result)._replace(needs=merge(twin.needs, packed))
         results[nodeid] = result
-        self._order[products.tests_finished - 1] = (results, nodeid)
+        if products.last_test_wrote:
+            self._order[products.tests_finished - 1] = (results, nodeid)
         while products.relied_on:
             if writer := self._order.get(products.relied_on.pop()):
                 writer[0][writer[1]] = writer[0][writer[1]]._replace(prepares=True)
@@ -137,6 +141,7 @@ class Running:
         if not isinstance(item, pytest.Function):
             return [nodes.node(nodes.SURFACE)] if isinstance(item, pytest.DoctestItem) else []
         if (item.parent, item.originalname) not in self._definitions:
+            self._definitions.clear()  # the cases of one test come together
             classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
             keys = [f"{nodes.NAME}{path}::{classes[0] if classes else item.originalname}"]
             if code := getattr(inspect.unwrap(item.function), "__code__", None):

@@ -7,8 +7,10 @@ is made on source text, as it is needed in the middle of a call and parsing woul
 from __future__ import annotations
 
 import re
+from array import array
 from contextvars import ContextVar
 from inspect import CO_ASYNC_GENERATOR, CO_GENERATOR
+from itertools import accumulate
 from opcode import opmap
 from operator import itemgetter
 from types import CodeType, FrameType, ModuleType
@@ -39,6 +41,7 @@ _SETATTR = re.compile(rf"setattr(?:__)?\(\s*({_CHAIN}),")
 _DECLARED = re.compile(r"^\s*(?:global|nonlocal) ([\w, ]+)", re.MULTILINE)
 _ALIAS = re.compile(rf"\n[ \t]*(\w+) = ({_CHAIN}?)(?:\.get\(.*|\.setdefault\(.*|\[.*\])?(?=\n)")
 _CACHING_DECORATOR = re.compile(rf"\s*@[\w.]*?({_CACHING})", re.IGNORECASE).match
+_MAY_CACHE = re.compile(rb"[cC]ach|memo").search
 _CACHING_CALL = re.compile(rf"= *[\w.]*?{_CACHING}(?:\([^()\n]*\))?\((?:\w+\.)*(\w+)[,)]", re.IGNORECASE)
 _IS_SET_UP = re.compile(r"set_?up|tear_?down", re.IGNORECASE).match
 _LOOKS_FIRST = re.compile(
@@ -56,22 +59,30 @@ class Keeper(NamedTuple):
 
 
 class Source:
-    def __init__(self, text: str) -> None:
-        self.lines = text.split("\n")
-        mentions = (line for line in self.lines if "cach" in line or "memo" in line or "Cach" in line)
-        self.memoized = set(_CACHING_CALL.findall("\n".join(mentions)))
+    def __init__(self, text: bytes) -> None:
+        lines = text.splitlines(keepends=True)
+        self._text, self._starts = text, array("I", accumulate(map(len, lines), initial=0))
+        mentions = (line for line in lines if b"ach" in line or b"memo" in line) if _MAY_CACHE(text) else ()
+        self.memoized = tuple(_CACHING_CALL.findall(b"".join(mentions).decode("utf-8", "replace")))
+
+    def lines(self, start: int, stop: int) -> str:
+        last = len(self._starts) - 1
+        text = self._text[self._starts[min(start, last)] : self._starts[min(stop, last)]]
+        return text.decode("utf-8", "replace").replace("\r\n", "\n")
 
 
 def examine(frame: FrameType, code: CodeType, source: Source, places: Places) -> Keeper | None:
     line = code.co_firstlineno - 1
     memoized = code.co_name in source.memoized
     on_instance = False
-    if line < len(source.lines) and source.lines[line].lstrip().startswith("@"):
-        while line < len(source.lines) and not source.lines[line].lstrip().startswith(("def ", "async def ")):
-            if decorator := _CACHING_DECORATOR(source.lines[line]):
+    text = source.lines(line, line + 1).lstrip()
+    if text.startswith("@"):
+        while text and not text.startswith(("def ", "async def ")):
+            if decorator := _CACHING_DECORATOR(text):
                 memoized = True
                 on_instance = "prop" in decorator[1] or decorator[1] == "reify"
             line += 1
+            text = source.lines(line, line + 1).lstrip(" \t")
     if line >= code.co_firstlineno and frame.f_back and frame.f_back.f_code.co_name == "__get__":
         memoized = on_instance = True  # a descriptor that calls the function may store what it gets
     if memoized and not _is_generator(code):
@@ -79,7 +90,7 @@ def examine(frame: FrameType, code: CodeType, source: Source, places: Places) ->
     if not (_HAS_STORE(code.co_code[::2]) or any(map(_IS_MUTATOR, code.co_names))):
         return None
     last = max(filter(None, map(itemgetter(2), code.co_lines())))
-    text = "\n".join(source.lines[line:last])
+    text = source.lines(line, last)
     keeper = _find_writes(frame, code, text, places)
     # Most generators that write are fixtures and context managers, which undo it again.
     return (

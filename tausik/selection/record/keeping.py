@@ -9,7 +9,8 @@ from tausik.selection.record.keepers import Keeper
 from tausik.selection.record.lasting import Lasting
 from tausik.selection.record.ledger import Ledger
 from tausik.selection.record.leftovers import Leftovers
-from tausik.selection.record.tracers import Site, Tracer
+from tausik.selection.record.sensors import Sensors
+from tausik.selection.record.tracers import Site, address
 
 # Of one keeper's calls in one test, the first few are followed with every function armed again, and then more with
 # only those that have not run yet. For the rest, the stack tells whether a function ran under the keeper.
@@ -21,12 +22,12 @@ _CALLER = Keeper(states=(), always=True, parameters=(), closure=False, is_cache=
 
 
 class Keeping:
-    def __init__(self, tracer: Tracer, ledger: Ledger) -> None:
+    def __init__(self, sensors: Sensors, ledger: Ledger) -> None:
         self.states: dict[str, tuple[str, ...]] = {}  # keeper -> what it writes
         self.keepers: dict[Site, tuple[str, Keeper]] = {}
         self.lasting = Lasting(self._wake)
         self.leftovers = Leftovers()
-        self._tracer, self._ledger = tracer, ledger
+        self._sensors, self._tracer, self._ledger = sensors, sensors.tracer, ledger
         self._looks: dict[Site, int] = {}
         self._searches: dict[Site, int] = {}
         self._in_vain: dict[Site, int] = {}
@@ -70,9 +71,10 @@ class Keeping:
         if self._ledger.in_test:
             self.leftovers.watch_keeper(site.code, keeper, frame)
         # It stores what it is handed, so its caller may be the cache, and has computed the value by now.
-        caller = self._tracer.sites.get(id(frame.f_back.f_code))
-        if keeper.stores_argument and caller and caller.key and not caller.code.co_name.startswith("test"):
-            key = self.keepers.setdefault(caller, (nodes.KEEPER + caller.key, _CALLER))[0]
+        caller = self._tracer.sites.get(address(frame.f_back.f_code))
+        if keeper.stores_argument and caller and not caller.code.co_name.startswith(("test", "<module>")):
+            subject = nodes.split(self._sensors.code_key(caller.code))[1]
+            key = self.keepers.setdefault(caller, (nodes.KEEPER + subject, _CALLER))[0]
             if key not in self._ledger.scopes:
                 caller.plain = False
                 self._ledger.flush(rearm=False)

@@ -33,8 +33,9 @@ class Lasting:
             next_named, next_held = list[object](), list[object]()
             for value in named:
                 if type(value) is FunctionType:
-                    self._known[id(value.__code__)] = CodeType
-                    next_named += get_referents(*value.__closure__ or ())
+                    if value.__closure__:
+                        self._known[id(value.__code__)] = CodeType
+                        next_named += get_referents(*value.__closure__)
                     next_named += (value.__defaults__ or ()) if value.__module__ == module else ()
                 elif issubclass(type(value), type):
                     next_named += vars(value).values() if vars(value).get("__module__") == module else ()

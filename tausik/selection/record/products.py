@@ -11,6 +11,7 @@ from tausik.selection.stored import pack, unpack
 class Products:
     def __init__(self) -> None:
         self.tests_finished = 0
+        self.last_test_wrote = False
         self.relied_on: list[int] = []  # the writers, counted in the order in which they ran
         self._writers: dict[int, tuple[int, bytes]] = {}
         self._written: list[int] = []
@@ -26,6 +27,7 @@ class Products:
         return ()
 
     def finish_test(self, needs: set[int]) -> None:
+        self.last_test_wrote = bool(self._written)
         if self._written:
             self._writers.update(dict.fromkeys(self._written, (self.tests_finished, pack(needs))))
             self._written.clear()

@@ -21,7 +21,7 @@ from tausik.selection.record.keeping import Keeping
 from tausik.selection.record.ledger import Ledger, stack
 from tausik.selection.record.products import Products
 from tausik.selection.record.sensors import Listener, Sensors
-from tausik.selection.record.tracers import Site
+from tausik.selection.record.tracers import Site, address
 
 _CALENDAR = frozenset({"today", "now", "utcnow", "localtime", "gmtime"})
 _SPEAKS_OF_CACHE = re.compile("cache|memo[iz]", re.IGNORECASE).search
@@ -42,7 +42,7 @@ class Recorder(Listener):
         self._tracer = self.sensors.tracer
         self._ledger = Ledger(self._tracer)
         self.scopes = self._ledger.scopes
-        self.keeping = Keeping(self._tracer, self._ledger)
+        self.keeping = Keeping(self.sensors, self._ledger)
         self._calendar_readers: set[Site] = set()
         self._sources: dict[str, keepers.Source] = {}
 
@@ -58,6 +58,8 @@ class Recorder(Listener):
             self.sensors.safely(self._settle)
             self.sensors.stop()
             self.children.close()
+            self._tracer.sites.clear()  # storing the run needs the memory
+            self._sources.clear()
 
     def begin(self, into: set[int] | None = None, *, is_test: bool = False) -> None:
         """Until `end`, credit everything to `into`, or to a new set."""
@@ -148,20 +150,19 @@ class Recorder(Listener):
     def _introduce(self, site: Site, frame: FrameType) -> None:
         code = site.code
         key = self.sensors.code_key(code)
-        site.key, site.node = key[len(nodes.CODE) :], nodes.node(key)
-        source = self._source(site.key.rpartition("::")[0])
+        subject, site.node = key[len(nodes.CODE) :], nodes.node(key)
+        source = self._source(subject.rpartition("::")[0])
         if source and frame.f_back and self.places.owner(frame.f_back.f_code.co_filename) == LIBRARY:
             self._credit_library_caches(site.node, frame.f_back)
         if source and not _CALENDAR.isdisjoint(code.co_names):
             self._calendar_readers.add(site)
         if source and (keeper := keepers.examine(frame, code, source, self.places)):
-            self.keeping.keepers[site] = (nodes.KEEPER + site.key, keeper)
+            self.keeping.keepers[site] = (nodes.KEEPER + subject, keeper)
         site.plain = site not in self.keeping.keepers and site not in self._calendar_readers
 
     def _source(self, name: str) -> keepers.Source | None:
         if name not in self._sources and name in self.inputs.texts:
-            text = self.inputs.texts[name].decode("utf-8", "replace")
-            self._sources[name] = keepers.Source(text.replace("\r\n", "\n"))
+            self._sources[name] = keepers.Source(self.inputs.texts[name])
         return self._sources.get(name)
 
     def _enter_module(self, site: Site, frame: FrameType) -> None:
@@ -199,7 +200,7 @@ class Recorder(Listener):
         self.inputs.is_late = False
         threads = sys._current_frames()
         if len(threads) > 1:  # a loop that another test started serves this one too
-            sites = (self._tracer.sites.get(id(code)) for frame in threads.values() for code in stack(frame))
+            sites = (self._tracer.sites.get(address(code)) for frame in threads.values() for code in stack(frame))
             self._ledger.credit({site.node for site in sites if site})
         if self._tracer.lost_sight:
             self._tracer.lost_sight = False

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     Left = Callable[["Site", object, bool], None]
 
 _Code = type((lambda: None).__code__)
+address = object.__hash__  # unique like id(), which raises an audit event
 _IS_FUNCTION = 0x01  # CO_OPTIMIZED
 _RUN_WITH_THEIR_FUNCTION = frozenset({"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>", "__annotate__"})
 
@@ -22,11 +23,10 @@ _RUN_WITH_THEIR_FUNCTION = frozenset({"<listcomp>", "<setcomp>", "<dictcomp>", "
 class Site:
     """A code object that has run."""
 
-    __slots__ = ("code", "key", "node", "plain", "wants_exit")
+    __slots__ = ("code", "node", "plain", "wants_exit")
 
     def __init__(self, code: CodeType) -> None:
         self.code = code
-        self.key = ""  # PATH::QUALNAME, for a function
         self.node = 0
         self.plain = False  # True once there is nothing more to learn from a call than that it happened
         self.wants_exit = False
@@ -73,7 +73,7 @@ class Tracer:
         return hits
 
     def _site(self, code: CodeType) -> Site:
-        return self.sites.get(id(code)) or self.sites.setdefault(id(code), Site(code))
+        return self.sites.get(address(code)) or self.sites.setdefault(address(code), Site(code))
 
 
 if sys.version_info >= (3, 12):
@@ -108,7 +108,7 @@ if sys.version_info >= (3, 12):
             find, note, disable, frame_at = self.sites.get, self.hits.append, _monitoring.DISABLE, sys._getframe
 
             def started(code: CodeType, _offset: int) -> object:
-                site = find(id(code)) or self._site(code)
+                site = find(address(code)) or self._site(code)
                 if self.report_all or not site.plain:
                     if self.entered(site, frame_at(1)):
                         note(site)
@@ -126,12 +126,12 @@ if sys.version_info >= (3, 12):
             return _monitoring.DISABLE if site in self._muted else None
 
         def _unwound(self, code: CodeType, _offset: int, _error: BaseException) -> None:
-            if code.co_name in self._exits and (site := self._exits[code.co_name].get(id(code))):
+            if code.co_name in self._exits and (site := self._exits[code.co_name].get(address(code))):
                 self.left(site, None, False)
 
         def watch(self, code: CodeType) -> None:
             arm, tool, waiting = _monitoring.set_local_events, self._tool, [code]
-            if id(code) not in self.sites:
+            if address(code) not in self.sites:
                 arm(tool, code, _CALLS)
             for outer in waiting:
                 for inner in outer.co_consts:
@@ -142,7 +142,7 @@ if sys.version_info >= (3, 12):
 
         def watch_exit(self, site: Site) -> None:
             super().watch_exit(site)
-            self._exits.setdefault(site.code.co_name, {})[id(site.code)] = site
+            self._exits.setdefault(site.code.co_name, {})[address(site.code)] = site
             _monitoring.set_local_events(self._tool, site.code, _CALLS | _EXITS)
 
         def rearm(self, sites: Iterable[Site]) -> None:
@@ -176,6 +176,7 @@ else:
             super().__init__(entered, left)
             self._files: set[str] = set()
             self._seen: set[int] = set()
+            self._foreign: set[str] = set()
             self._installing: set[int] = set()
             self._trace = self._make_trace_function()
             self._profile = self._on_profile
@@ -185,11 +186,18 @@ else:
             self.resume()
 
         def _make_trace_function(self) -> Callable[[FrameType, str, object], Any]:
-            files, seen = self._files, self._seen
+            files, seen, foreign = self._files, self._seen, self._foreign
 
             def trace(frame: FrameType, _event: str, _argument: object) -> Any:
+                # Reading f_code raises an audit event, which costs more than all the rest.
+                home = frame.f_globals.get("__file__")
+                if home in foreign:
+                    return None
                 code = frame.f_code
-                if code.co_filename in files and id(code) not in seen and self._started(code, frame):
+                if code.co_filename not in files:
+                    if home and (code.co_filename == home or code.co_filename.startswith("<frozen")):
+                        foreign.add(home)
+                elif address(code) not in seen and self._started(code, frame):
                     frame.f_trace_lines = False
                     return self._on_exit
                 return None
@@ -200,22 +208,22 @@ else:
             site = self._site(code)
             name = code.co_name
             if name in _RUN_WITH_THEIR_FUNCTION or not (code.co_flags & _IS_FUNCTION or name == "<module>"):
-                self._seen.add(id(code))
+                self._seen.add(address(code))
                 return False
             if not ((self.report_all or not site.plain) and self.entered(site, frame)):
-                self._seen.add(id(code))
+                self._seen.add(address(code))
             self.hits.append(site)
             return site.wants_exit
 
         def _on_exit(self, frame: FrameType, event: str, value: object) -> Any:
-            if event == "return" and (site := self.sites.get(id(frame.f_code))) and site.wants_exit:
+            if event == "return" and (site := self.sites.get(address(frame.f_code))) and site.wants_exit:
                 self.left(site, value, site.code.co_code[frame.f_lasti] == opmap["RETURN_VALUE"])
             return self._on_exit
 
         def _on_profile(self, frame: FrameType, event: str, value: object) -> None:
             if event == "call":
                 code = frame.f_code
-                if code.co_filename in self._files and id(code) not in self._seen:
+                if code.co_filename in self._files and address(code) not in self._seen:
                     self._started(code, frame)
             elif event == "return" and frame.f_code.co_filename in self._files:
                 self._on_exit(frame, event, value)
@@ -260,9 +268,10 @@ else:
 
         def watch(self, code: CodeType) -> None:
             self._files.add(code.co_filename)
+            self._foreign.discard(code.co_filename)
 
         def rearm(self, sites: Iterable[Site]) -> None:
-            self._seen.difference_update([id(site.code) for site in sites])
+            self._seen.difference_update([address(site.code) for site in sites])
 
         def stop(self) -> None:
             self._files.clear()
