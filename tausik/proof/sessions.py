@@ -89,7 +89,8 @@ class SessionRecord:
                 for tests in findings.results.values():
                     tests.update({nodeid: result._replace(outcome=PENDING) for nodeid, result in tests.items()})
         if ran:
-            plan.index.add_note("reasons", {tuple(map(tuple, chain)): tests for chain, tests in self.reasons.items()})
+            reasons = {tuple(plan.everything.chain()): []} if plan.everything else self.reasons  # none named: all
+            plan.index.add_note("reasons", {tuple(map(tuple, chain)): tests for chain, tests in reasons.items()})
         if plan.now.has_learned:
             plan.index.add_note("stamps", plan.now.remembered)
         if any(findings.inputs for findings in self.reports):

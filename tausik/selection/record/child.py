@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 REPORTS_VARIABLE = "TAUSIK_REPORTS"  # the folder for reports, a line break, and the project's root
 STARTED, FORKED = "started", "forked"
+DOORBELL = "doorbell"  # grows with each new report, and is quicker to check than the folder
 _APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
 
 
@@ -29,17 +30,16 @@ class Reporter(Listener):
         self.folder = folder
         self._path = os.path.join(folder, f"{origin}-{getpid()}-{urandom(4).hex()}")
         self._said: set[str] = set()
+        self._announced = False
 
     def note(self, key: str) -> None:
         if key in self._said and key != nodes.PYTHON_CHILD:
             return
         self._said.add(key)
-        try:
-            descriptor = open_descriptor(self._path, _APPEND, 0o600)  # not kept open: daemons close them all
-        except OSError:
-            return  # the run is over, and nobody is listening
-        write(descriptor, key.encode("utf-8", "surrogatepass") + b"\0")
-        close(descriptor)
+        _append(self._path, key.encode("utf-8", "surrogatepass") + b"\0")
+        if not self._announced:
+            self._announced = True
+            _append(os.path.join(self.folder, DOORBELL), b".")
 
     def note_from_unread_code(self, path: str, filename: str) -> None:
         # `python -c` is how a test looks at a fresh interpreter, down to what is imported.
@@ -57,6 +57,15 @@ class Reporter(Listener):
         if self.sensors.tracer.lost_sight:
             self.sensors.note_unseen()
         return False
+
+
+def _append(path: str, data: bytes) -> None:
+    try:
+        descriptor = open_descriptor(path, _APPEND, 0o600)  # not kept open: daemons close them all
+    except OSError:
+        return  # the run is over, and nobody is listening
+    write(descriptor, data)
+    close(descriptor)
 
 
 def report_after_fork(sensors: Sensors, folder: str) -> None:

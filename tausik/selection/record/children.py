@@ -6,11 +6,11 @@ import os
 import shutil
 import tempfile
 from io import FileIO
-from os import kill, listdir, unlink
+from os import kill, listdir, stat, unlink
 from os.path import join
 
 from tausik.selection import nodes
-from tausik.selection.record.child import REPORTS_VARIABLE, STARTED
+from tausik.selection.record.child import DOORBELL, REPORTS_VARIABLE, STARTED
 
 _CAN_ASK_IF_ALIVE = os.name == "posix"  # on Windows os.kill ends the process
 
@@ -21,7 +21,9 @@ class Children:
         self.owed = 0  # interpreters started that have not reported
         self._root = root
         self._outer = os.environ.get(REPORTS_VARIABLE)
-        self._known: set[str] = set()
+        self._doorbell, self._rings = join(self.folder, DOORBELL), 0
+        FileIO(self._doorbell, "w").close()
+        self._known = {DOORBELL}
         self._living: dict[str, tuple[int, list[str]]] = {}  # report -> bytes read, keys
 
     def invite(self) -> None:
@@ -39,7 +41,8 @@ class Children:
 
     def gather(self) -> list[str]:
         """All that was done by the children that lived since the last call: a server serves many tests."""
-        for report in listdir(self.folder):
+        rings, self._rings = self._rings, stat(self._doorbell).st_size
+        for report in listdir(self.folder) if rings != self._rings else ():
             if report not in self._known:
                 self._known.add(report)
                 self._living[report] = (0, [])

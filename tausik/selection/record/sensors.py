@@ -117,7 +117,8 @@ class Sensors:
         try:
             return handler(*arguments)
         except Exception as error:
-            self.problem = self.problem or describe(error)
+            if not isinstance(error, RecursionError):  # a test may go to the limit on purpose
+                self.problem = self.problem or describe(error)
             self.tracer.lost_sight = True
             return None
         finally:
