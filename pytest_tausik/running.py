@@ -17,6 +17,8 @@ from tausik.selection.record.recorder import Recorder
 from tausik.selection.stored import FAILED, Result, merge, pack
 
 _PYTESTS_OWN = frozenset({"tmp_path_factory", "tmpdir_factory", "pytestconfig", "doctest_namespace"})
+# Under these, a test is skipped or xfailed unless the earlier ones have passed in the same run.
+_MARKS_OF_A_SEQUENCE = ("dependency", "depends", "incremental")
 _RECENT = 256
 _MARKED = nodes.ALWAYS + "the test is marked tausik_always"
 
@@ -120,7 +122,9 @@ class Running:
             return
         path, nodeid, signature = self._identities[item]
         needs.update(self._fixtures, self._definition(item, path))
-        if item.get_closest_marker("tausik_always"):
+        marks = {mark.name for mark in item.iter_markers()}
+        prepares = prepares or not marks.isdisjoint(_MARKS_OF_A_SEQUENCE)
+        if "tausik_always" in marks:
             needs.add(self._recorder.inputs.admit(_MARKED) or 0)
         packed = pack(needs)
         if len(self._packed) > _RECENT:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from tausik.selection.record.tracers import Site
 
-REPORTS_VARIABLE = "TAUSIK_REPORTS"  # the folder for reports, a line break, and the project's root
+REPORTS_VARIABLE = "TAUSIK_REPORTS"  # the folder for reports, a bar, and the project's root
 STARTED, FORKED = "started", "forked"
 DOORBELL = "doorbell"  # grows with each new report, and is quicker to check than the folder
 _APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
@@ -86,7 +86,7 @@ _started = False
 def start() -> None:
     """Called by tausik.pth when an interpreter starts under a recorded test."""
     global _started
-    folder, _, root = os.environ[REPORTS_VARIABLE].partition("\n")
+    folder, _, root = os.environ[REPORTS_VARIABLE].partition("|")
     if _started or not os.path.isdir(folder):  # a virtual environment's .pth files are read twice
         return
     _started = True

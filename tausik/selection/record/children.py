@@ -27,7 +27,7 @@ class Children:
         self._living: dict[str, tuple[int, list[str]]] = {}  # report -> bytes read, keys
 
     def invite(self) -> None:
-        os.environ[REPORTS_VARIABLE] = f"{self.folder}\n{self._root}"
+        os.environ[REPORTS_VARIABLE] = f"{self.folder}|{self._root}"
 
     def dismiss(self) -> None:
         if self._outer is None:
