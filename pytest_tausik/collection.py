@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import posixpath
 import sys
 from collections.abc import Callable, Generator, Iterator
@@ -59,6 +60,7 @@ class Collection:
         if not self.orders.is_idle:
             return None
         self._passed_over.update(self.orders.walk[0], self.orders.walk[1])
+        gc.freeze()  # no test will make garbage, so spare the exit its passes over the whole project
         session.perform_collect([])
         return True
 

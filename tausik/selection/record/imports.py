@@ -41,7 +41,7 @@ class ImportSensor:
     def __init__(self, sensors: Sensors) -> None:
         self._sensors = sensors
         self._statements: dict[tuple[object, ...], list[str]] = {}
-        self._computed_paths: dict[str, list[str]] = {}
+        self._files: dict[str, str] = {}  # by module; empty for one that is not the project's
 
     def install(self) -> None:
         bootstrap: Any = sys.modules["_frozen_importlib"]
@@ -85,7 +85,7 @@ class ImportSensor:
         missing = [part for end, part in enumerate(parts, 1) if ".".join(parts[:end]) not in sys.modules]
         for part in (*missing, *(fromlist or ())):
             self._sensors.listener.note(nodes.LOOKUP + part)
-        for path in self._project_files([name]):
+        for path in self._project_files(name):
             self._sensors.listener.note(nodes.IMPORT + path)
 
     def _imported(self, name: str, namespace: Any, local_names: Any, fromlist: Any, level: int) -> None:
@@ -101,8 +101,10 @@ class ImportSensor:
         if keys is None:
             base = _resolve(name, package, level)
             members: Any = module_attribute(sys.modules.get(base), "__all__") if fromlist == ("*",) else fromlist
-            dotted = [base, *(f"{base}.{member}" for member in members or ())]
-            keys = self._statements[statement] = [nodes.IMPORT + path for path in self._project_files(dotted)]
+            submodules = filter(sys.modules.__contains__, (f"{base}.{member}" for member in members or ()))
+            keys = self._statements[statement] = [
+                nodes.IMPORT + path for path in self._project_files(base, *submodules)
+            ]
         for key in keys:
             self._sensors.listener.note(key)
         if keys:
@@ -111,9 +113,7 @@ class ImportSensor:
                 self._sensors.listener.note_from_unread_code(keys[-1][len(nodes.IMPORT) :], importer)
 
     def _computed(self, dotted: str) -> None:
-        if dotted not in self._computed_paths:
-            self._computed_paths[dotted] = self._project_files([dotted])
-        if not (paths := self._computed_paths[dotted]):
+        if not (paths := self._project_files(dotted)):
             return
         caller = self._sensors.caller()
         owner, frame = self._sensors.blame(caller)
@@ -134,16 +134,16 @@ class ImportSensor:
         if owner == LIBRARY:
             listener.note_for_all(nodes.IMPORT + paths[-1])
 
-    def _project_files(self, dotted_names: list[str]) -> list[str]:
-        """The project's files behind these modules and their parent packages, parents first."""
-        places, found = self._sensors.places, dict[str, None]()
-        for dotted in dotted_names:
-            parts = dotted.split(".")
-            for end in range(1, len(parts) + 1):
-                filename = module_file(sys.modules.get(".".join(parts[:end])))
-                if filename and places.owner(filename) == PROJECT:
-                    found[places.name(filename)] = None
-        return list(found)
+    def _project_files(self, base: str, *submodules: str) -> list[str]:
+        """The project's files behind a module, its parent packages and some of its submodules, parents first."""
+        names = [base, *submodules]
+        while base := base.rpartition(".")[0]:
+            names.insert(0, base)
+        places, files = self._sensors.places, self._files
+        for name in names:
+            if name not in files and (filename := module_file(sys.modules.get(name))):
+                files[name] = places.name(filename) if places.owner(filename) == PROJECT else ""
+        return list(filter(None, map(files.get, names)))
 
 
 def _is_at_import_statement(frame: FrameType) -> bool:
