@@ -27,8 +27,11 @@ _HARMLESS = frozenset(
     | {"no_cov", "no_cov_on_fail", "htmlpath", "self_contained_html", "report_log", "loadgroup"}
 )
 _HARMLESS_FAMILIES = ("tausik", "cov_", "stepwise")
-# Read by C code, where no sensor sees it.
-_NATIVE_VARIABLES = ("TZ", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "PYTHONHASHSEED", "PYTHONIOENCODING")
+# Read by C code or by pytest itself, where no sensor looks.
+_UNSEEN_VARIABLES = (
+    *("TZ", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "PYTHONHASHSEED", "PYTHONIOENCODING"),
+    *("PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD"),
+)
 _INTERPRETER_FLAGS = ("optimize", "bytes_warning", "dev_mode", "utf8_mode", "warn_default_encoding")
 
 
@@ -74,7 +77,7 @@ def context_of(
         "the current folder": places.name(str(config.invocation_params.dir)),
         "the choice of settings file": places.name(str(config.inipath)) if config.inipath else "",
         "the `inputs` setting": repr(settings.inputs),
-        **{f"${name}": digest(variables[name]) for name in _NATIVE_VARIABLES if name in variables},
+        **{f"${name}": digest(variables[name]) for name in _UNSEEN_VARIABLES if name in variables},
     }
     for name, value in vars(config.option).items():
         if name not in _HARMLESS and not name.startswith(_HARMLESS_FAMILIES) and value != defaults.get(name, value):

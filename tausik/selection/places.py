@@ -14,6 +14,8 @@ RUNNER_PACKAGES = frozenset(
     {"_pytest", "pytest", "pluggy", "xdist", "execnet", "coverage", "pytest_cov", "pytest_randomly", "hypothesis"}
     | {"_hypothesis_pytestplugin.py", "_distutils_hack", "_virtualenv.py", "tausik", "pytest_tausik"}
 )
+# With these, tests read files of their own: py.path and pytester.
+_RUNNERS_TOOLS = (join("_pytest", "_py", ""), join("_pytest", "pytester.py"))
 # Tools rewrite these on every run.
 SCRATCH_NAMES = frozenset(
     {"__pycache__", ".tausik", ".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache", ".git", ".DS_Store"}
@@ -79,5 +81,7 @@ class Places:
         for folder in ("site-packages", "dist-packages"):
             _, found, inside = (filename + sep).rpartition(sep + folder + sep)
             if found and found not in self._prefix:
+                if inside.startswith(_RUNNERS_TOOLS):
+                    return STANDARD
                 return RUNNER if inside.partition(sep)[0] in RUNNER_PACKAGES else LIBRARY
         return STANDARD if (filename + sep).startswith(_STANDARD_FOLDER) else PROJECT

@@ -140,12 +140,13 @@ class Sensors:
     def blame(self, frame: FrameType) -> tuple[int, FrameType]:
         """The nearest caller outside the standard library, and its owner."""
         while (owner := self.places.owner(frame.f_code.co_filename)) == STANDARD and frame.f_back:
-            if frame.f_globals.get("__name__") in _BOOKKEEPERS:
+            name = frame.f_globals.get("__name__")
+            if name in _BOOKKEEPERS:
                 return RUNNER, frame
+            if frame.f_code.co_name == "<module>":  # a standard module being imported, a doctest, or text given to exec
+                is_text = frame.f_code.co_filename.startswith("<") and "<frozen" not in frame.f_code.co_filename
+                return (PROJECT if is_text else RUNNER), frame
             frame = frame.f_back
-            if frame.f_code.co_name == "<module>" and self.places.owner(frame.f_code.co_filename) == STANDARD:
-                is_imported = frame.f_globals.get("__name__") in sys.stdlib_module_names
-                return (RUNNER if is_imported else PROJECT), frame
         return owner, frame
 
     def code_key(self, code: CodeType) -> str:
