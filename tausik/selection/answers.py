@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tausik.errors import TausikError
-from tausik.selection import nodes
 from tausik.selection.edges import Edge
 from tausik.selection.index import DamagedIndexError
 from tausik.selection.plan import Plan
@@ -49,7 +48,9 @@ def affected(root: Path, paths: Sequence[str]) -> Affected:
             pending = (nodeid for nodeid, result in record.tests.items() if result.outcome in (PENDING, FAILED))
             tests += [nodeid for nodeid in pending if nodeid not in left_out]
             files += [] if record.views else [path]
-        return Affected(None, tests, sorted({*files, *_new_test_files(plan)}))
+        for walk in list(plan.generation.walks.values())[-1:]:
+            files += plan.new_test_files(walk)
+        return Affected(None, tests, sorted(set(files)))
 
 
 def why(root: Path, nodeid: str) -> Why:
@@ -84,16 +85,3 @@ def _files_under(root: Path, paths: Sequence[str]) -> Iterator[str]:
     for path in paths:
         yield path
         yield from (Path(os.path.relpath(file, root)).as_posix() for file in (root / path).rglob("*") if file.is_file())
-
-
-def _new_test_files(plan: Plan) -> Iterator[str]:
-    """By pytest's default names: only pytest itself can tell for sure."""
-    folders, files = list(plan.generation.walks.values())[-1] if plan.generation.walks else ({}, [])
-    holders = {os.path.dirname(path) or "." for path in files}
-    for folder, listing in folders.items():
-        if plan.now[nodes.LISTING + folder] == listing:
-            continue
-        top = Path(plan.places.path(folder))
-        for pattern in ("test_*.py", "*_test.py"):
-            found = map(plan.places.name, map(str, top.rglob(pattern) if folder in holders else top.glob(pattern)))
-            yield from (path for path in found if path not in plan.generation.files and "site-packages" not in path)

@@ -80,8 +80,10 @@ class Fingerprints:
             nodes.GLOB: self._glob,
             nodes.VARIABLE: lambda name: digest(self._variables[name]) if name in self._variables else ABSENT,
             nodes.VARIABLES: self._variables_from,
-            nodes.TREE: lambda _: self._files(self._tree(places.root)),
-            nodes.DATA: lambda _: self._files(path for path in self._tree(places.root) if not path.endswith(_NOT_DATA)),
+            nodes.TREE: lambda _: self._files(files_under(places.root)),
+            nodes.DATA: lambda _: self._files(
+                path for path in files_under(places.root) if not path.endswith(_NOT_DATA)
+            ),
             nodes.GIT_HEAD: self._git_head,
             nodes.DAY: lambda _: time.strftime("%Y-%m-%d") + time.strftime(" %d", time.gmtime()),
             nodes.ALWAYS: lambda _: UNKNOWN,
@@ -142,15 +144,9 @@ class Fingerprints:
         root = self._places.root
         found = glob.glob(pattern, root_dir=root, recursive=True, include_hidden=True)
         paths = [self._places.path(name) for name in found if not any(map(is_scratch, name.split(os.sep)))]
-        return self._files({inner for path in paths for inner in (self._tree(path) if os.path.isdir(path) else [path])})
-
-    def _tree(self, top: str) -> Iterator[str]:
-        for folder, folders, files in os.walk(top):
-            if "pyvenv.cfg" in files or "CACHEDIR.TAG" in files or "conda-meta" in folders:
-                folders.clear()
-                continue
-            folders[:] = [name for name in folders if not is_scratch(name) and name not in _NOT_THE_PROJECT]
-            yield from (os.path.join(folder, name) for name in files if not is_scratch(name))
+        return self._files(
+            {inner for path in paths for inner in (files_under(path) if os.path.isdir(path) else [path])}
+        )
 
     def _distributions(self, name: str) -> str:
         folder = self._places.path(name)
@@ -175,6 +171,16 @@ class Fingerprints:
             return digest(git.describe_head(Path(self._places.root)))
         except TausikError:
             return ABSENT
+
+
+def files_under(top: str) -> Iterator[str]:
+    """Leaving out environments, and what tools keep for themselves."""
+    for folder, folders, files in os.walk(top):
+        if "pyvenv.cfg" in files or "CACHEDIR.TAG" in files or "conda-meta" in folders:
+            folders.clear()
+            continue
+        folders[:] = [name for name in folders if not is_scratch(name) and name not in _NOT_THE_PROJECT]
+        yield from (os.path.join(folder, name) for name in files if not is_scratch(name))
 
 
 def content(path: str) -> str:

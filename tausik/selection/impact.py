@@ -49,7 +49,7 @@ class Impact:
                 self.marks.mark(key, change_of(key))
             if self._reaches_session():
                 return
-        while self.marks.fresh and not self._reaches_session():
+        while (self.marks.fresh or self._names.step()) and not self._reaches_session():
             while self._names.step():
                 if self._reaches_session():
                     return

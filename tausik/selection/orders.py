@@ -86,8 +86,11 @@ class PlannedOrders(Orders):
     def __init__(self, plan: Plan, view: str, walk: str, loaded: Set[str], named: Set[str]) -> None:
         self._plan, self._view, self._loaded, self._named = plan, view, loaded, named
         self.walk = folders, files = plan.generation.walks.get(walk, ({}, []))
-        self._changed = {name for name, listing in folders.items() if plan.now[nodes.LISTING + name] != listing}
-        self.unsettled = [path for path in files if path in named or not plan.is_settled(path, view, loaded)]
+        self._changed = plan.changed_folders(self.walk)
+        # The modules of a new test folder may clash with any others, and its conftest file may act on all tests.
+        if {*map(posixpath.dirname, plan.new_test_files(self.walk))}.difference(map(posixpath.dirname, files)):
+            self._named = {*named, *files}
+        self.unsettled = [path for path in files if path in self._named or not plan.is_settled(path, view, loaded)]
         self.is_known = bool(folders) and not self._changed
         # A conftest file may act on the whole session, so each is loaded as usual.
         conftests = [name for name in folders if f"{nodes.SOURCE}{name}/conftest.py" in plan.generation.inputs]

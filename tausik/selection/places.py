@@ -20,6 +20,7 @@ _RUNNERS_TOOLS = (join("_pytest", "_py", ""), join("_pytest", "pytester.py"))
 SCRATCH_NAMES = frozenset(
     {"__pycache__", ".tausik", ".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache", ".git", ".DS_Store"}
 )
+_NOT_COLLECTED = frozenset({"build", "dist", "venv"})  # from pytest's default norecursedirs
 _STANDARD_FOLDER = normcase(dirname(os.__file__) + sep)
 _OWN_FOLDERS = tuple(
     normcase(join(dirname(dirname(dirname(__file__))), package, "")) for package in ("tausik", "pytest_tausik")
@@ -28,6 +29,12 @@ _OWN_FOLDERS = tuple(
 
 def is_scratch(name: str) -> bool:
     return name in SCRATCH_NAMES or name == ".coverage" or name.startswith((".coverage.", "pytest-cache-files-"))
+
+
+def is_test_file(file: str) -> bool:
+    *folders, name = file.split("/")
+    collected = not any(folder in _NOT_COLLECTED or folder.startswith(".") for folder in folders)
+    return collected and (name.startswith("test_") or name.endswith("_test.py"))
 
 
 def absolute(path: str) -> str:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from tausik.selection import nodes
 from tausik.selection.carry import Carried
 from tausik.selection.causes import Cause, fact
-from tausik.selection.fingerprints import Fingerprints
+from tausik.selection.fingerprints import Fingerprints, files_under
 from tausik.selection.index import Index
-from tausik.selection.places import Places
-from tausik.selection.stored import FAILED, REUSABLE, FileRecord, Generation, Tally
+from tausik.selection.places import Places, is_test_file
+from tausik.selection.stored import FAILED, REUSABLE, FileRecord, Generation, Tally, Walk
 
 _MOST_BORROWED = 2
 
@@ -105,6 +105,20 @@ class Plan:
             for nodeid, result in tests.items()
             if result.outcome in REUSABLE
         }
+
+    def changed_folders(self, walk: Walk) -> set[str]:
+        return {name for name, listing in walk[0].items() if self.now[nodes.LISTING + name] != listing}
+
+    def new_test_files(self, walk: Walk) -> list[str]:
+        """By pytest's default names: only pytest itself can tell for sure."""
+        found = []
+        for folder in self.changed_folders(walk):
+            top = Path(self.places.path(folder))
+            for entry in top.iterdir() if top.is_dir() else ():
+                if not entry.name.startswith(".") and self.places.name(str(entry)) not in walk[0]:
+                    found += files_under(str(entry)) if entry.is_dir() else [str(entry)]
+        names = map(self.places.name, found)
+        return [name for name in names if is_test_file(name) and name not in self.generation.files]
 
     def is_outdated(self, scope: str) -> bool:
         return scope in self._carried.marks

@@ -8,10 +8,10 @@ from pathlib import Path
 from tausik.git import changed_paths
 from tausik.selection.edges import Edge, printable
 from tausik.selection.graph import ImportGraph, Link, python_files
+from tausik.selection.places import is_test_file
 from tausik.store.home import HOME_NAME
 
 _LEFT_BY_RUNS = frozenset({HOME_NAME, "__pycache__"})
-_NOT_COLLECTED = frozenset({"build", "dist", "venv"})  # from pytest's default norecursedirs
 
 
 def changed_since(root: Path, ref: str) -> list[str]:
@@ -57,7 +57,7 @@ class Reach:
 
     def test_files(self) -> list[str]:
         """The affected files that pytest collects by default."""
-        tests = sorted(file for file in self.files if _is_test(file) and self.chain(file))
+        tests = sorted(file for file in self.files if is_test_file(file) and self.chain(file))
         return [file for file in tests if os.path.exists(os.path.join(self._root, file))]
 
     def _follow_imports(self, given_plugins: Sequence[str]) -> None:
@@ -100,14 +100,8 @@ def _beyond_the_graph(file: str) -> str | None:
     return None
 
 
-def _is_test(file: str) -> bool:
-    *folders, name = file.split("/")
-    collected = not any(folder in _NOT_COLLECTED or folder.startswith(".") for folder in folders)
-    return collected and (name.startswith("test_") or name.endswith("_test.py"))
-
-
 def _is_test_or_conftest(file: str) -> bool:
-    return _is_test(file) or posixpath.basename(file) == "conftest.py"
+    return is_test_file(file) or posixpath.basename(file) == "conftest.py"
 
 
 def _conftests_above(file: str) -> list[str]:
