@@ -111,7 +111,7 @@ class Plan:
 
     def new_test_files(self, walk: Walk) -> list[str]:
         """By pytest's default names: only pytest itself can tell for sure."""
-        found = []
+        found: list[str] = []
         for folder in self.changed_folders(walk):
             top = Path(self.places.path(folder))
             for entry in top.iterdir() if top.is_dir() else ():
