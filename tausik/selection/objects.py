@@ -102,7 +102,8 @@ class Objects:
         if not self._names.is_first("object", state, writer, keeper, only_docstring):
             return
         paths = self._corpus.holding(name)
-        if keeper and writer in self._generation.files:
+        by_test = bool(keeper) and writer in self._generation.files
+        if by_test:
             paths = [writer]  # what a test leaves for tests of other files is pollution
         elif not is_attribute and self._assigns(writer, name):
             can_see = {writer, *self._corpus.holding(stem(writer)), *self._corpus.holding("import *")}
@@ -116,7 +117,12 @@ class Objects:
             and (not only_docstring or name in reader.mentions.opened)
             and not self._only_adds_to(reader, name, cause)
         )
-        self._names.reach(readers, name, cause)
+        for reader in readers:
+            if by_test and reader.function and reader.function.name.startswith("test"):
+                test = f"{reader.path}::{reader.qualname}"
+                self._marks.contain(nodes.CODE + test, cause.then(f"{test} uses {name}"))
+            else:
+                self._names.reach([reader], name, cause)
 
     def _only_adds_to(self, reader: Reader, name: str, cause: Cause) -> bool:
         """`@app.route(...)` and `app.add(other)` put more into an object, whatever else it holds."""
