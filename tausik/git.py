@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tausik.errors import TausikError
 
 if TYPE_CHECKING:
-    from git import Repo
+    from git import Git
 
 
 class LinkedWorktree(NamedTuple):
@@ -17,13 +17,21 @@ class LinkedWorktree(NamedTuple):
     twin: Path  # the same folder in the main worktree, or under the repository itself when that is bare
 
 
-def linked_worktree(folder: Path) -> LinkedWorktree | None:
-    """The linked worktree that holds `folder`; None in a main worktree, in a submodule and outside git."""
-    top = real = os.path.realpath(folder)
+def work_tree(folder: Path) -> str | None:
+    """The top of the work tree that holds `folder`; None outside git."""
+    top = os.path.realpath(folder)
     while not os.path.exists(os.path.join(top, ".git")):
         if top == os.path.dirname(top):
             return None
         top = os.path.dirname(top)
+    return top
+
+
+def linked_worktree(folder: Path) -> LinkedWorktree | None:
+    """The linked worktree that holds `folder`; None in a main worktree, in a submodule and outside git."""
+    top, real = work_tree(folder), os.path.realpath(folder)
+    if top is None:
+        return None
     # Importing GitPython takes longer than a whole run with nothing to do, so follow git's two pointer files here.
     own = _follow_pointer(top, ".git")
     common = own and _follow_pointer(own, "commondir")
@@ -38,13 +46,13 @@ def changed_paths(folder: Path, ref: str) -> list[str]:
 
     Untracked files count unless git ignores them, and a rename is listed under both names.
     """
-    with _repository(folder) as repo:
-        top = os.path.realpath(repo.working_dir)
+    with _repository(folder) as git:
+        top = str(git.working_dir)
         diff = ("--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=none")
-        listings = [repo.git.ls_files("-z", "--others", "--exclude-standard", stdout_as_string=False)]
-        for base in _merge_bases(repo, ref):
-            listings.append(repo.git.diff(*diff, base, "--", stdout_as_string=False))
-            listings.append(repo.git.diff(*diff, "--cached", base, "--", stdout_as_string=False))
+        listings = [git.ls_files("-z", "--others", "--exclude-standard", stdout_as_string=False)]
+        for base in _merge_bases(git, ref):
+            listings.append(git.diff(*diff, base, "--", stdout_as_string=False))
+            listings.append(git.diff(*diff, "--cached", base, "--", stdout_as_string=False))
     real = os.path.realpath(folder)
     names = {os.fsdecode(name) for listing in listings for name in listing.split(b"\0") if name}
     return sorted(os.path.relpath(os.path.join(top, name), real).replace(os.sep, "/") for name in names)
@@ -52,20 +60,20 @@ def changed_paths(folder: Path, ref: str) -> list[str]:
 
 def describe_head(folder: Path) -> str:
     """The commit, branch and nearest tag that HEAD stands on."""
-    with _repository(folder) as repo:
-        commit = repo.git.rev_parse("HEAD", "--symbolic-full-name", "HEAD", with_exceptions=False)
-        return f"{commit} {repo.git.describe('--tags', '--always', with_exceptions=False)}"
+    with _repository(folder) as git:
+        commit = git.rev_parse("HEAD", "--symbolic-full-name", "HEAD", with_exceptions=False)
+        return f"{commit} {git.describe('--tags', '--always', with_exceptions=False)}"
 
 
-def _merge_bases(repo: "Repo", ref: str) -> list[str]:
-    commit = repo.git.rev_parse("--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", with_exceptions=False)
+def _merge_bases(git: "Git", ref: str) -> list[str]:
+    commit = git.rev_parse("--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", with_exceptions=False)
     if not commit.isalnum():  # also turns away "^main", which resolves to a negated id
         raise TausikError(
             "unknown-ref",
             f"git knows no commit named {ref!r}",
             "Name a branch, tag or commit. In a fresh clone, run `git fetch` first.",
         )
-    bases: list[str] = repo.git.merge_base("--all", commit, "HEAD", with_exceptions=False).split()
+    bases: list[str] = git.merge_base("--all", commit, "HEAD", with_exceptions=False).split()
     if not bases:
         raise TausikError(
             "no-merge-base",
@@ -85,22 +93,23 @@ def _follow_pointer(folder: str, name: str) -> str | None:
 
 
 def _configured_worktree(top: str, common: str) -> str:
-    with _repository(Path(top)) as repo:
-        found = repo.git.config("--file", os.path.join(common, "config"), "core.worktree", with_exceptions=False)
+    with _repository(Path(top)) as git:
+        found = git.config("--file", os.path.join(common, "config"), "core.worktree", with_exceptions=False)
     return os.path.normpath(os.path.join(common, found))
 
 
 @contextmanager
-def _repository(folder: Path) -> Iterator["Repo"]:
+def _repository(folder: Path) -> Iterator["Git"]:
+    """Git's commands, run at the top of the work tree that holds `folder`."""
     try:
         import git  # slow, and raises when the git program is missing
     except ImportError as error:
         raise TausikError("no-git", "the git program was not found", "Install git and put it on PATH.") from error
+    top = work_tree(folder)
+    if top is None:
+        raise TausikError("no-repository", f"{folder} is not in a git repository", "Run `git init`.")
     try:
-        with git.Repo(os.path.realpath(folder), search_parent_directories=True, expand_vars=False) as repo:
-            yield repo
-    except (git.InvalidGitRepositoryError, git.NoSuchPathError) as error:
-        raise TausikError("no-repository", f"{folder} is not in a git repository", "Run `git init`.") from error
+        yield git.Git(top)  # not Repo, which from GitPython 3.3 on needs git 2.52
     except git.CommandError as error:
         problem = " ".join(error.stderr.split())
         raise TausikError("git-failed", f"git failed: {problem}", "Run `git status` to see what is wrong.") from error
