@@ -11,7 +11,7 @@ from tausik.selection.carry import Carried
 from tausik.selection.causes import Cause, fact
 from tausik.selection.fingerprints import Fingerprints, files_under
 from tausik.selection.index import Index
-from tausik.selection.places import Places, is_test_file
+from tausik.selection.places import Places, is_scratch, is_test_file
 from tausik.selection.stored import FAILED, REUSABLE, FileRecord, Generation, Tally, Walk
 
 _MOST_BORROWED = 2
@@ -115,7 +115,8 @@ class Plan:
         for folder in self.changed_folders(walk):
             top = Path(self.places.path(folder))
             for entry in top.iterdir() if top.is_dir() else ():
-                if not entry.name.startswith(".") and self.places.name(str(entry)) not in walk[0]:
+                hidden = entry.name.startswith(".") or is_scratch(entry.name)
+                if not hidden and self.places.name(str(entry)) not in walk[0]:
                     found += files_under(str(entry)) if entry.is_dir() else [str(entry)]
         names = map(self.places.name, found)
         return [name for name in names if is_test_file(name) and name not in self.generation.files]
