@@ -15,7 +15,7 @@ import pytest
 
 from pytest_tausik.options import Scope
 from pytest_tausik.preludes import Preludes
-from tausik.config import Settings
+from tausik.config.settings import Settings
 from tausik.selection import nodes
 from tausik.selection.findings import Collected, Findings
 from tausik.selection.fingerprints import Fingerprints

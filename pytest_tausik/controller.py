@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from pytest_tausik import summary
 from pytest_tausik.collection import Guard
-from pytest_tausik.options import Scope, context_of, coverage_threshold
-from tausik.config import Settings
+from pytest_tausik.failures import message_of
+from pytest_tausik.options import Scope, context_of, coverage_threshold, runs_as_module
+from tausik.config.settings import Settings
 from tausik.errors import TausikError, describe
+from tausik.gates.verdicts import INSIDE_GATE
+from tausik.git.worktrees import find_worktree
 from tausik.proof.misses import known_misses
 from tausik.proof.sessions import SessionRecord
 from tausik.selection.causes import fact
@@ -20,8 +23,12 @@ from tausik.selection.orders import Orders, PlannedOrders, SinceOrders
 from tausik.selection.plan import Plan
 from tausik.selection.record.imports import module_file
 from tausik.selection.record.recorder import Recorder
-from tausik.store.home import HOME_NAME
+from tausik.store.home import HOME_NAME, is_initialised
 
+if TYPE_CHECKING:
+    from tausik.proof.beside import Beside
+
+_MOST_MESSAGES = 100
 _WORTH_WORKERS = 2.0  # seconds of tests; each worker has to start pytest and import the project
 
 
@@ -31,9 +38,11 @@ class Controller:
         self.orders = Orders()
         self._config, self._recorder, self._own, self._scope, self._guard = config, recorder, own, scope, guard
         mode = "all" if config.option.tausik_all else "select" if config.option.tausik_since is None else "since"
-        self._record = SessionRecord(self.plan, mode, recorder.started / 1e9)
+        self._record = SessionRecord(self.plan, mode, recorder.started / 1e9, as_module=runs_as_module())
         self._record.reports.append(own)
-        self._finished = False
+        self._finished = self._stopped_short = False
+        self._gates: Beside | None = None
+        self._exit_code_of_tests: int | None = None  # where a gate has changed pytest's
 
     @property
     def distributes(self) -> bool:
@@ -47,6 +56,7 @@ class Controller:
 
     def prepare(self, parser: pytest.Parser, settings: Settings) -> None:
         recorder, plan = self._recorder, self.plan
+        self._start_gates()
         context = context_of(self._config, parser, plan.places, settings, recorder.variables, recorder.import_path)
         try:
             plan.load(context)
@@ -76,11 +86,16 @@ class Controller:
     def pytest_collectreport(self, report: pytest.CollectReport | pytest.TestReport) -> None:
         if report.failed:
             self._record.failed.setdefault(report.nodeid, report.when or "collect")
+            if len(self._record.messages) < _MOST_MESSAGES:
+                self._record.messages.setdefault(report.nodeid, message_of(report))
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self._finished = True
         if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and self._record.has_spared_tests:
             session.exitstatus = pytest.ExitCode.OK
+        self._stopped_short = bool(session.shouldfail or session.shouldstop)
+        if self._gates and session.exitstatus != pytest.ExitCode.INTERRUPTED:
+            self._hear_gates(self._gates, session)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None]:
@@ -90,7 +105,7 @@ class Controller:
         with self._guard():
             self.plan.resolve_doubts(self._recorder.loaded.union(*(found.loaded for found in self._record.reports)))
             lines = summary.details(self._record, explain=self._config.option.tausik_why)
-        for line in (*lines, summary.line(self._record)):
+        for line in (*lines, *summary.gates(self._record), summary.line(self._record)):
             terminalreporter.line(line)
 
     def finish(self, exit_code: int) -> str | None:
@@ -105,13 +120,38 @@ class Controller:
             self.plan.resolve_doubts(self._recorder.loaded)
             if not (self.orders.is_idle and self.plan.is_stored):
                 self._own.take_from(self._recorder, self.plan.now.remembered)
-            self._record.store(scope.view, scope.walk, int(exit_code), narrowed=scope.narrowed)
+            of_tests = exit_code if self._exit_code_of_tests is None else self._exit_code_of_tests
+            self._record.store(scope.view, scope.walk, int(of_tests), narrowed=scope.narrowed or self._stopped_short)
         except TausikError as error:
             return f"the run is not on record: {error.message}. {error.fix}"
         except Exception as error:
             self.plan.index.discard()
             return f"the results could not be stored in {self._config.rootpath / HOME_NAME} ({describe(error)})"
         return None
+
+    def _start_gates(self) -> None:
+        root, variables = self._config.rootpath, self._recorder.variables
+        # An unpacked source release has the keys, but no baseline to judge a change by.
+        if (
+            is_initialised(root)
+            and find_worktree(root)
+            and not (self._config.option.collectonly or INSIDE_GATE in variables)
+        ):
+            from tausik.proof.beside import Beside
+
+            self._gates = Beside(root, variables)
+            self._config.add_cleanup(self._gates.abandon)
+
+    def _hear_gates(self, gates: Beside, session: pytest.Session) -> None:
+        from tausik.proof.beside import could_not_run
+
+        self._record.judged = could_not_run(["tausik itself failed"])
+        with self._guard():
+            self._own.note_what_ran(self._recorder)
+            self._record.judged = gates.finish(self._record.moved_files())
+        is_green = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+        if is_green and any(verdict.blocks for verdict in self._record.judged.verdicts):
+            self._exit_code_of_tests, session.exitstatus = session.exitstatus, pytest.ExitCode.TESTS_FAILED
 
     def _choose_orders(self, settings: Settings) -> Orders:
         scope, record = self._scope, self._record

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import shlex
 import sys
+from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import pytest
 
-from tausik.config import Settings
+from tausik.config.settings import Settings
 from tausik.selection.fingerprints import digest
 from tausik.selection.places import Places, absolute
 
@@ -27,6 +29,8 @@ _HARMLESS = frozenset(
     | {"no_cov", "no_cov_on_fail", "htmlpath", "self_contained_html", "report_log", "loadgroup"}
 )
 _HARMLESS_FAMILIES = ("tausik", "cov_", "stepwise")
+_OURSELVES = ("tausik", "pytest_tausik.plugin")
+_SCRIPTS = os.path.realpath(os.path.dirname(sys.executable))
 # Read by C code or by pytest itself, where no sensor looks.
 _UNSEEN_VARIABLES = (
     *("TZ", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "PYTHONHASHSEED", "PYTHONIOENCODING"),
@@ -42,7 +46,7 @@ class Scope(NamedTuple):
     walk: str
     named: dict[str, list[str]]  # file -> the parts after "::" of the node ids given for it
     resumes: bool  # --lf or --sw picks tests by what pytest remembers
-    narrowed: bool  # beyond what the project's own settings select
+    narrowed: bool  # it runs less than the project's own settings select, or runs it in another way
 
 
 def scope_of(config: pytest.Config, parser: pytest.Parser, places: Places) -> Scope:
@@ -58,7 +62,9 @@ def scope_of(config: pytest.Config, parser: pytest.Parser, places: Places) -> Sc
         [*shlex.split(os.environ.get("PYTEST_ADDOPTS", "")), *config.invocation_params.args]
     )
     narrowed = resumes or any(getattr(typed, name, None) for name in (*_NARROWING, *_WALKING, "file_or_dir"))
-    return Scope(repr(view), repr(walk), named, resumes, narrowed or config.invocation_params.dir != config.rootpath)
+    altered = _unusual(typed, parser).keys() - {"capture"} or typed.inifilename or sys.flags.optimize
+    is_elsewhere = config.invocation_params.dir != config.rootpath
+    return Scope(repr(view), repr(walk), named, resumes, bool(narrowed or altered or is_elsewhere))
 
 
 def context_of(
@@ -70,21 +76,42 @@ def context_of(
     import_path: Sequence[str],
 ) -> dict[str, str]:
     """Keyed by the words that a message uses."""
-    defaults = vars(parser.parse_known_args([]))
+    # `pytest` has its own folder on the import path. Leaving that out makes it the same as `python -P -m pytest`.
+    folders = (folder for folder in map(absolute, import_path) if folder != _SCRIPTS)
     context = {
         "the interpreter": repr([sys.version, sys.warnoptions, [getattr(sys.flags, f) for f in _INTERPRETER_FLAGS]]),
-        "the import path": repr([places.name(absolute(entry)) for entry in import_path]),
+        "the import path": repr(list(map(places.name, folders))),
         "the current folder": places.name(str(config.invocation_params.dir)),
         "the choice of settings file": places.name(str(config.inipath)) if config.inipath else "",
         "the `inputs` setting": repr(settings.inputs),
         **{f"${name}": digest(variables[name]) for name in _UNSEEN_VARIABLES if name in variables},
     }
-    for name, value in vars(config.option).items():
-        if name not in _HARMLESS and not name.startswith(_HARMLESS_FAMILIES) and value != defaults.get(name, value):
-            context[f"the option `{name}`"] = digest(repr(value))
+    context.update(
+        {f"the option `{name}`": digest(repr(value)) for name, value in _unusual(config.option, parser).items()}
+    )
     if any(name.startswith("__editable__") for name in sys.modules):
         context["the project's place"] = places.root  # such an install would not follow a copy of the project
     return context
+
+
+def runs_as_module() -> bool:
+    return sys.argv[0].endswith("__main__.py") and not sys.flags.safe_path
+
+
+def _unusual(options: Namespace, parser: pytest.Parser) -> dict[str, object]:
+    """The options that can change an outcome, and are not at their defaults."""
+    defaults = _defaults(parser)
+    given = vars(options) | {"plugins": [name for name in options.plugins if name not in _OURSELVES]}
+    return {
+        name: value
+        for name, value in given.items()
+        if name not in _HARMLESS and not name.startswith(_HARMLESS_FAMILIES) and value != defaults.get(name, value)
+    }
+
+
+@cache
+def _defaults(parser: pytest.Parser) -> dict[str, object]:
+    return vars(parser.parse_known_args([]))
 
 
 def coverage_threshold(config: pytest.Config) -> float | None:

@@ -36,7 +36,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Parser) -> Generator[None]:
     """Start before conftest files and Django's settings are imported."""
     flags = early_config.known_args_namespace
-    if flags.tausik or flags.tausik_why or flags.tausik_all or flags.tausik_since is not None:
+    is_asked_for = flags.tausik or flags.tausik_why or flags.tausik_all or flags.tausik_since is not None
+    if is_asked_for and not early_config.pluginmanager.has_plugin("pytest_tausik.trial"):
         sys.meta_path.insert(0, _OwnModules())
         from pytest_tausik.session import start
 

@@ -11,6 +11,7 @@ from typing import Any
 import pytest
 
 from pytest_tausik.collection import Collection, Guard
+from pytest_tausik.failures import classify, outcome_after
 from tausik.selection import nodes
 from tausik.selection.findings import Findings
 from tausik.selection.record.recorder import Recorder
@@ -64,21 +65,13 @@ class Running:
         self._fixtures.update(self._shared_among(names))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        # A failed subtest is followed by a passed report of the whole test.
-        if report.failed or self._outcome == FAILED:
-            self._outcome = FAILED
-        elif report.skipped:
-            self._outcome = "xfailed" if hasattr(report, "wasxfail") else "skipped"
-        elif report.passed and report.when == "call":
-            self._outcome = "xpassed" if hasattr(report, "wasxfail") else "passed"
+        self._outcome = outcome_after(report, self._outcome)
 
     def pytest_exception_interact(self, node: pytest.Item | pytest.Collector, call: pytest.CallInfo[Any]) -> None:
-        error = call.excinfo.value if call.excinfo else None
-        if isinstance(error, pytest.Collector.CollectError):
-            error = error.__cause__ or error
-        by_check = isinstance(error, AssertionError | pytest.fail.Exception) or "DocTest" in type(error).__name__
-        path = self._recorder.places.name(str(node.path))
-        self._findings.reds.append((path, node.nodeid, call.when, type(error).__name__, by_check))
+        places = self._recorder.places
+        with self._guard():
+            red = (places.name(str(node.path)), node.nodeid, call.when, *classify(node, call, places))
+            self._findings.reds.append(red)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, object, object]:

@@ -13,7 +13,7 @@ from pytest_tausik.collection import Collection
 from pytest_tausik.controller import Controller
 from pytest_tausik.options import Scope, scope_of
 from pytest_tausik.running import Running
-from tausik.config import Settings, load_settings
+from tausik.config.settings import Settings, merge, project_tier
 from tausik.errors import TausikError, describe
 from tausik.selection import nodes
 from tausik.selection.edges import printable
@@ -26,7 +26,7 @@ from tausik.selection.record.recorder import Recorder
 
 def start(config: pytest.Config, parser: pytest.Parser) -> None:
     try:
-        settings = load_settings(config.rootpath)
+        settings = merge([project_tier(config.rootpath)])
     except TausikError as error:
         raise pytest.UsageError(f"tausik: {error.message}\n{error.fix}") from error
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tausik.gates.verdicts import PASSED
 from tausik.proof.sessions import SessionRecord
 from tausik.selection.edges import printable, render
 
@@ -35,3 +36,21 @@ def details(record: SessionRecord, *, explain: bool) -> list[str]:
         lines += [f"  {edge}" for edge in render(chain)]
     lines += [printable(f"tausik: MISSED by selection, and always run from now on: {name}") for name in record.misses]
     return lines
+
+
+def gates(record: SessionRecord) -> list[str]:
+    if record.judged is None:
+        return []
+    _, verdicts, moved = record.judged
+    lines = []
+    for verdict in verdicts:
+        if not verdict.is_fine:
+            lines.append(
+                f"tausik: gate {verdict.gate}: {verdict.outcome}, which {'BLOCKS' if verdict.blocks else 'only warns'}"
+            )
+            lines += [f"  {detail}" for detail in verdict.details]
+    if passed := [verdict.gate for verdict in verdicts if verdict.outcome == PASSED]:
+        lines.append(f"tausik: gates passed: {', '.join(passed)}")
+    if moved:
+        lines.append(f"tausik: this run proves no content, since files changed during it: {', '.join(moved[:5])}")
+    return list(map(printable, lines))

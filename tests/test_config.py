@@ -1,7 +1,8 @@
 import pytest
 
 from scratch import write
-from tausik.config import find_root, load_settings
+from tausik.config.root import find_root
+from tausik.config.settings import load_settings
 from tausik.errors import TausikError
 
 INPUTS = '"tests/test_db*.py" = ["schema/**/*.sql", "$DB_URL"]\n'

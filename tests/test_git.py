@@ -6,7 +6,8 @@ import pytest
 
 from scratch import commit, git, repository, write
 from tausik.errors import TausikError
-from tausik.git import changed_paths, linked_worktree
+from tausik.git.commands import changed_paths
+from tausik.git.worktrees import linked_worktree
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ def test_a_folder_outside_git_is_refused(tmp_path):
 
 
 def test_a_missing_git_program_is_refused(root):
-    script = "import pathlib, tausik.git; tausik.git.changed_paths(pathlib.Path(), 'main')"
+    script = "import pathlib, tausik.git.commands as git; git.changed_paths(pathlib.Path(), 'main')"
     done = subprocess.run([sys.executable, "-c", script], cwd=root, env={**os.environ, "PATH": ""}, capture_output=True)
     assert b"TausikError: the git program was not found" in done.stderr
 

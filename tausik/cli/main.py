@@ -13,18 +13,24 @@ from tausik.errors import TausikError
 from tausik.selection.edges import printable
 
 REFUSED, BAD_USAGE, BUG, INTERRUPTED = 1, 2, 3, 130
-# Each is the attribute of that name in the module of that name, imported only when it is needed.
-COMMANDS = ("demo", "tests")
+# Command -> the module that has it under its name, imported only when it is needed.
+COMMANDS = {
+    **{name: name for name in ("db", "demo", "gates", "task", "tests")},
+    **dict.fromkeys(("epic", "story"), "groups"),
+    **dict.fromkeys(("events", "roadmap", "status"), "overview"),
+    **dict.fromkeys(("init", "key"), "setup"),
+    **dict.fromkeys(("prove", "receipt", "verify"), "proof"),
+}
 
 
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return sorted(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"tausik.cli.{cmd_name}"), cmd_name)
+        command: click.Command = getattr(import_module(f"tausik.cli.{COMMANDS[cmd_name]}"), cmd_name)
         return command
 
 
@@ -32,7 +38,7 @@ class LazyGroup(click.Group):
 @click.version_option(package_name="tausik", message="tausik %(version)s")
 @json_option
 def tausik() -> None:
-    """Run only the tests that a change can affect, and keep the proof. Start with `pytest --tausik`."""
+    """Make "done" provable. Start with `pytest --tausik`; for tasks, with `tausik init`."""
 
 
 def main() -> None:
@@ -66,7 +72,13 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _report(error: TausikError, as_json: bool) -> None:
+    reasons = getattr(error, "reasons", ())
     if as_json:
-        emit_json({"error": {"code": error.code, "message": error.message, "fix": error.fix}})
-    else:
-        click.echo(f"error [{error.code}]: {printable(error.message)}\nfix: {printable(error.fix)}", err=True)
+        more = {"reasons": [reason._asdict() for reason in reasons]} if reasons else {}
+        emit_json({"error": {"code": error.code, "message": error.message, "fix": error.fix, **more}})
+        return
+    lines = [f"error [{error.code}]: {error.message}"]
+    for code, message, fix, details in reasons:
+        lines += ["", f"[{code}] {message}", *(f"    {detail}" for detail in details), f"  fix: {fix}"]
+    lines += [""] * bool(reasons) + [f"fix: {error.fix}"]
+    click.echo("\n".join(map(printable, lines)), err=True)

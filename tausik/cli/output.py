@@ -1,6 +1,7 @@
 """Results go to stdout, as text or as JSON; hints go to stderr."""
 
 import json
+from collections.abc import Iterable, Sequence
 
 import click
 
@@ -24,7 +25,20 @@ def wants_json() -> bool:
 
 
 def emit_json(result: object) -> None:
-    click.echo(json.dumps(result, indent=2))
+    click.echo(json.dumps(result, indent=2, default=str))
+
+
+def emit(result: object, lines: Iterable[str]) -> None:
+    if wants_json():
+        emit_json(result)
+    elif text := "\n".join(map(printable, lines)):
+        click.echo(text)
+
+
+def table(rows: Iterable[Sequence[object]]) -> list[str]:
+    cells = [[printable("-" if cell is None else str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row[:-1], widths)) + f"  {row[-1]}".rstrip() for row in cells]
 
 
 def hint(text: str) -> None:

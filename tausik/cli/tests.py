@@ -1,12 +1,12 @@
-"""`tausik tests`: questions about selection, answered without running anything."""
+"""`tausik tests`: questions about tests, answered without running anything."""
 
 import os
 from pathlib import Path
 
 import click
 
-from tausik.cli.output import emit_json, hint, json_option, wants_json
-from tausik.config import find_root
+from tausik.cli.options import project
+from tausik.cli.output import emit, emit_json, hint, json_option, wants_json
 from tausik.selection import answers
 from tausik.selection.edges import printable, render
 
@@ -14,7 +14,7 @@ from tausik.selection.edges import printable, render
 @click.group()
 @json_option
 def tests() -> None:
-    """Ask which tests would run, and why."""
+    """Ask which tests would run, why, and which have never been red."""
 
 
 @tests.command()
@@ -22,7 +22,7 @@ def tests() -> None:
 @json_option
 def affected(paths: tuple[str, ...]) -> None:
     """List the tests that are pending now, or that would run if each PATH changed."""
-    root = find_root(Path.cwd())
+    root = project()
     answer = answers.affected(root, [_from_root(root, path) for path in paths])
     if wants_json():
         emit_json(answer._asdict())
@@ -40,7 +40,7 @@ def affected(paths: tuple[str, ...]) -> None:
 @json_option
 def why(nodeid: str) -> None:
     """Show the chain from a change to the test NODEID."""
-    root = find_root(Path.cwd())
+    root = project()
     file, separator, name = nodeid.partition("::")
     # pytest prints node ids relative to the current folder, and `tests affected` relative to the root.
     if os.path.exists(file):
@@ -58,6 +58,17 @@ def why(nodeid: str) -> None:
     click.echo(f"{printable(answer.nodeid)} {verdict}")
     for line in render(answer.chain):
         click.echo(f"  {line}")
+
+
+@tests.command("never-red")
+@json_option
+def never_red() -> None:
+    """List the passing tests that have not been shown able to fail."""
+    from tausik.work.proving import never_red  # it brings in the gates, which the other questions do without
+
+    unproven = never_red(project())
+    emit({"tests": unproven}, unproven)
+    hint("`tausik prove NODEID` tries to show it." if unproven else "Every passing test has been shown able to fail.")
 
 
 def _from_root(root: Path, path: str) -> str:

@@ -1,6 +1,7 @@
 """The record of test runs, and of each test's failures."""
 
 import hashlib
+import json
 import os
 import sqlite3
 import zlib
@@ -10,10 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tausik.errors import TausikError
-from tausik.git import linked_worktree
+from tausik.gates.verdicts import Verdict
+from tausik.git.worktrees import linked_worktree
 from tausik.store.blobs import decode, encode, pack, store_blob, to_json, unpack
-from tausik.store.database import reading, writing
+from tausik.store.database import reading, select, writing
 
+DESELECTED = "deselected"  # by the options or by a hook
 SheetReader = Callable[[str], Mapping[str, str | None]]
 
 
@@ -23,6 +26,13 @@ class Red(NamedTuple):
     error: str | None  # the exception's type name
     by_check: bool  # a failed assertion, pytest.fail or pytest.raises, rather than a crash
     source: bytes | None  # the test file's text at the time
+
+
+class Failure(NamedTuple):
+    phase: str
+    error: str | None
+    by_check: bool
+    message: str
 
 
 class Run(NamedTuple):
@@ -37,6 +47,10 @@ class Run(NamedTuple):
     reused: int
     sheets: Mapping[str, str]  # test file -> digest of its outcomes, for every file of the run, reused or not
     reds: Sequence[Red]
+    messages: Mapping[str, str]  # of the failures
+    as_module: bool  # started by `python -m pytest`, so with the current folder on the import path
+    content: str | None  # the work tree's id; None before `tausik init`, or if it changed during the run
+    gates: Sequence[Verdict] | None
 
 
 class RecordedRun(NamedTuple):
@@ -50,6 +64,9 @@ class RecordedRun(NamedTuple):
     environment: str
     ran: int
     reused: int
+    as_module: bool
+    content: str | None
+    gates: Sequence[Verdict] | None
 
 
 class Outcome(NamedTuple):
@@ -73,10 +90,11 @@ class RedRecord(NamedTuple):
 def record_run(root: Path, run: Run, read_sheet: SheetReader) -> None:
     """Store a run. `read_sheet(file)` gives node id -> outcome, and is asked only for sheets not stored yet."""
     run_id = os.urandom(16).hex()
+    failed = {red.nodeid: (*red[1:4], run.messages.get(red.nodeid, "")) for red in reversed(run.reds)}
     with writing(root) as db:
         db.execute(
             "INSERT INTO runs (id, worktree, started, seconds, exit_code, mode, narrowed, inputs, environment,"
-            " ran, reused, ran_outcomes, manifest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            f" ran, reused, ran_outcomes, manifest, failures, as_module, content, gates) VALUES (?{', ?' * 16})",
             (
                 run_id,
                 _worktree(root),
@@ -91,6 +109,10 @@ def record_run(root: Path, run: Run, read_sheet: SheetReader) -> None:
                 run.reused,
                 store_blob(db, to_json(dict(run.ran))) if run.ran else None,
                 _store_manifest(db, run.sheets, read_sheet),
+                store_blob(db, to_json(failed)) if failed else None,
+                run.as_module,
+                run.content,
+                None if run.gates is None else json.dumps(run.gates),
             ),
         )
         _store_reds(db, run_id, run.reds)
@@ -98,13 +120,32 @@ def record_run(root: Path, run: Run, read_sheet: SheetReader) -> None:
 
 def last_run(root: Path) -> RecordedRun | None:
     """The run that this worktree recorded last."""
-    with reading(root) as db:
-        query = f"SELECT {', '.join(RecordedRun._fields)} FROM runs WHERE worktree = ? ORDER BY number DESC LIMIT 1"
-        row = db.execute(query, (_worktree(root),)).fetchone() if db else None
-    if row is None:
-        return None
-    run = RecordedRun(*row)
-    return run._replace(narrowed=bool(run.narrowed))
+    return next(iter(_runs(root, "worktree = ? ORDER BY number DESC LIMIT 1", _worktree(root))), None)
+
+
+def last_whole_run(root: Path) -> RecordedRun | None:
+    condition = "worktree = ? AND NOT narrowed AND mode != 'since' ORDER BY number DESC LIMIT 1"
+    return next(iter(_runs(root, condition, _worktree(root))), None)
+
+
+def runs_on(root: Path, content: str) -> list[RecordedRun]:
+    """Newest first, from any worktree."""
+    return _runs(root, "content = ? ORDER BY number DESC", content)
+
+
+def failures(root: Path, run_id: str) -> dict[str, Failure]:
+    rows = select(root, "SELECT data FROM runs JOIN blobs ON blobs.id = failures WHERE runs.id = ?", run_id)
+    return {nodeid: Failure(*failure) for (data,) in rows for nodeid, failure in sorted(unpack(data).items())}
+
+
+def reds_by_check(root: Path) -> list[tuple[str, str]]:
+    """Each test that has failed by a check of its own, with the id of its file's text at the time."""
+    rows = select(root, "SELECT nodeid, source FROM reds WHERE by_check AND phase = 'call' AND source IS NOT NULL")
+    return [(decode(nodeid), source) for nodeid, source in rows]
+
+
+def stored_text(root: Path, blob_id: str) -> bytes:
+    return zlib.decompress(select(root, "SELECT data FROM blobs WHERE id = ?", blob_id)[0][0])
 
 
 def outcomes(root: Path, run_id: str) -> dict[str, Outcome]:
@@ -140,6 +181,14 @@ def red_history(root: Path, nodeid: str) -> list[RedRecord]:
             RedRecord(source_id, data and zlib.decompress(data), phase, error and decode(error), bool(by_check), *seen)
             for source_id, data, phase, error, by_check, *seen in rows
         ]
+
+
+def _runs(root: Path, condition: str, value: object) -> list[RecordedRun]:
+    runs = []
+    for *row, gates in select(root, f"SELECT {', '.join(RecordedRun._fields)} FROM runs WHERE {condition}", value):
+        run = RecordedRun._make([*row, gates and [Verdict(*verdict) for verdict in json.loads(gates)]])
+        runs.append(run._replace(narrowed=bool(run.narrowed), as_module=bool(run.as_module)))
+    return runs
 
 
 def _worktree(root: Path) -> bytes:

@@ -9,30 +9,34 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tausik.proof.misses import add_misses, known_misses
-from tausik.proof.runs import Red, Run, record_run
+from tausik.proof.runs import DESELECTED, Red, Run, record_run
+from tausik.selection import nodes
 from tausik.selection.causes import fact
 from tausik.selection.edges import Edge
 from tausik.selection.findings import Findings
-from tausik.selection.fingerprints import digest
+from tausik.selection.fingerprints import Fingerprints, digest
 from tausik.selection.index import identity
 from tausik.selection.plan import Plan
 from tausik.selection.stored import FAILED, PENDING, Result
 from tausik.selection.update import update
 
 if TYPE_CHECKING:
+    from tausik.proof.beside import Judged
     from tausik.selection.since import Reach
 
 _TESTS_FAILED = 1
 
 
 class SessionRecord:
-    def __init__(self, plan: Plan, mode: str, started: float) -> None:
-        self.plan, self.mode, self._started = plan, mode, started
+    def __init__(self, plan: Plan, mode: str, started: float, *, as_module: bool) -> None:
+        self.plan, self.mode, self._started, self._as_module = plan, mode, started, as_module
         self.reports: list[Findings] = []
         self.started_tests: set[str] = set()
         self.failed: dict[str, str] = {}  # node id -> phase
         self.everything: str | None = None  # why selection is off, if it is
         self.reach: Reach | None = None
+        self.messages: dict[str, str] = {}  # of the failures
+        self.judged: Judged | None = None  # by the gates
 
     @property
     def fault(self) -> str | None:
@@ -78,6 +82,13 @@ class SessionRecord:
             grouped.setdefault(tuple(chain), []).append(nodeid)
         return grouped
 
+    def moved_files(self) -> set[str]:
+        """Those that changed after the plan or an import had read them."""
+        texts = (findings.ran_as for findings in self.reports)
+        now = Fingerprints(self.plan.places, {}, dict(self.plan.now.remembered))
+        edited = (name for ran_as in texts for name, text in ran_as.items() if now[nodes.SOURCE + name] != text)
+        return {*self.plan.now.moved_since(), *edited}
+
     def store(self, view: str, walk: str, exit_code: int, *, narrowed: bool) -> None:
         plan, root = self.plan, Path(self.plan.places.root)
         ran = {nodeid: result.outcome for _, nodeid, result in self._results()} | {
@@ -101,7 +112,7 @@ class SessionRecord:
             plan.index.save(plan.generation, forget_others=doubted)
         else:
             plan.index.save(None, promote=plan.promote)
-        self._record(root, ran, exit_code, narrowed)
+        self._record(root, ran, view, exit_code, narrowed)
 
     @cached_property
     def _contradicted(self) -> list[str]:
@@ -114,14 +125,17 @@ class SessionRecord:
             for path, tests in findings.results.items():
                 yield from ((path, nodeid, result) for nodeid, result in tests.items())
 
-    def _record(self, root: Path, ran: dict[str, str], exit_code: int, narrowed: bool) -> None:
+    def _record(self, root: Path, ran: dict[str, str], view: str, exit_code: int, narrowed: bool) -> None:
         plan, files = self.plan, self.plan.generation.files
         in_run = {*self.spared_files, *(path for findings in self.reports for path in findings.files)}
+        in_run -= self.failed.keys()  # a file that could not be collected still has its old results in the cache
 
         def read_sheet(path: str) -> dict[str, str | None]:
-            tests = plan.index.record(files[path]).tests
-            return {nodeid: None if result.outcome == PENDING else result.outcome for nodeid, result in tests.items()}
+            _, _, tests, views = plan.index.record(files[path])
+            sheet = {nodeid: None if result.outcome == PENDING else result.outcome for nodeid, result in tests.items()}
+            return sheet | dict.fromkeys(views.get(view, ()), DESELECTED)
 
+        view_digest = digest(view)[:8]
         run = Run(
             started=self._started,
             seconds=time.time() - self._started,
@@ -132,8 +146,12 @@ class SessionRecord:
             environment=digest(repr(sorted(plan.generation.context.items()))),
             ran=ran,
             reused=self.spared[0],
-            sheets={path: files[path][2] for path in in_run if path in files},
+            sheets={path: files[path][2] + view_digest for path in in_run if path in files},
             reds=list(self._reds()),
+            messages=self.messages,
+            as_module=self._as_module,
+            content=self.judged and self.judged.content,
+            gates=self.judged and self.judged.verdicts,
         )
         record_run(root, run, read_sheet)
         if self.misses:

@@ -28,6 +28,7 @@ class Findings:
     def __init__(self) -> None:
         self.inputs: dict[str, str] = {}
         self.texts: dict[str, bytes] = {}
+        self.ran_as: dict[str, str] = {}  # Python file -> the fingerprint of the text that ran
         self.scopes: dict[str, bytes] = {}
         self.states: dict[str, tuple[str, ...]] = {}
         self.modules: dict[str, str] = {}
@@ -57,9 +58,13 @@ class Findings:
             tests.update({nodeid: Result(*result) for nodeid, result in tests.items()})
         return findings
 
+    def note_what_ran(self, recorder: Recorder) -> None:
+        self.ran_as = {name: digest(text) for name, text in recorder.inputs.texts.items()}
+
     def take_from(self, recorder: Recorder, remembered: Remembered) -> None:
         """Fingerprint what the run touched. An input that changed on the way matches nothing afterwards."""
         self._note_modules(recorder)
+        self.note_what_ran(recorder)
         places, inputs = recorder.places, recorder.inputs
         now = Fingerprints(places, recorder.variables, remembered)
         for key, first in inputs.stamps.items():
@@ -67,7 +72,7 @@ class Findings:
             value = now[key]
             untouched = first is None or first[4] < recorder.started
             if kind == nodes.SOURCE and name in inputs.texts:
-                steady = untouched and value == digest(inputs.texts[name])
+                steady = untouched and value == self.ran_as[name]
                 self.texts[value] = inputs.texts[name]
             elif key in inputs.first_values:
                 steady = value.removesuffix(EXECUTABLE) == inputs.first_values[key]

@@ -11,8 +11,9 @@ from io import FileIO
 from os import access, listdir, readlink, stat
 from stat import S_ISDIR, S_ISREG
 
+from tausik.scratch import is_scratch
 from tausik.selection import nodes
-from tausik.selection.places import Places, is_scratch
+from tausik.selection.places import Places
 
 Stamp = tuple[int, int, int, int, int] | None  # mode, size, inode, time written, time changed; None if absent
 Remembered = dict[str, tuple[Stamp, str]]
@@ -106,6 +107,17 @@ class Fingerprints:
     def changed(self, before: Mapping[str, str]) -> list[str]:
         return [key for key, value in before.items() if value != self[key] or value == UNKNOWN]
 
+    def moved_since(self) -> Iterator[str]:
+        """The files that are no longer as they were when this look was taken."""
+        now = Fingerprints(self._places, {}, dict(self.remembered))
+        for key, value in self._known.items():
+            kind, name = nodes.split(key)
+            if kind in (nodes.SOURCE, nodes.FILE) and now[key] != value:
+                yield name
+            elif kind == nodes.IMPORTABLE:
+                entries = set(now[key].split("/")) ^ set(value.split("/"))
+                yield from (entry if name == "." else f"{name}/{entry}" for entry in entries)
+
     def _from_disk(self, kind: str, name: str, read: Callable[[str], str]) -> str:
         path = os.path.join(self._places.root, name)
         found = stamp(path)
@@ -164,11 +176,11 @@ class Fingerprints:
     def _git_head(self, _subject: str) -> str:
         from pathlib import Path
 
-        from tausik import git
         from tausik.errors import TausikError
+        from tausik.git.commands import describe_head
 
         try:
-            return digest(git.describe_head(Path(self._places.root)))
+            return digest(describe_head(Path(self._places.root)))
         except TausikError:
             return ABSENT
 

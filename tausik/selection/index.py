@@ -64,6 +64,11 @@ class Index:
     def generation(self, number: int, context: dict[str, str], inputs: dict[str, str]) -> Generation:
         return Generation(context, inputs, *_load(self._one("SELECT rest FROM generations WHERE number = ?", number)))
 
+    def find(self, wanted: str) -> Generation | None:
+        """By its identity, which a run's record has."""
+        rows = self._query("SELECT number, context FROM generations WHERE identity = ?", wanted)
+        return self.generation(rows[0][0], _load(rows[0][1]), self.inputs(rows[0][0])) if rows else None
+
     def record(self, summary: Summary) -> FileRecord:
         name = summary[0]
         if name not in self._records:
@@ -98,7 +103,8 @@ class Index:
             pending = [result.seconds for result in shown if result.outcome in (PENDING, FAILED)]
             tallies[view] = (len(reusable), sum(reusable), len(pending), sum(pending))
         every_node = merge(record.needs, record.watched, *(result.needs for result in record.tests.values()))
-        outcomes = digest("\0".join(nodeid + result.outcome for nodeid, result in record.tests.items()))
+        results = "\0".join(nodeid + result.outcome for nodeid, result in record.tests.items())
+        outcomes = digest(f"{results}{record.views}")
         return name, every_node, outcomes, tallies
 
     def save(self, generation: Generation | None, *, promote: int | None = None, forget_others: bool = False) -> None:

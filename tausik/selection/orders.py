@@ -17,7 +17,7 @@ from tausik.selection.plan import Plan
 from tausik.selection.stored import Walk, unpack
 
 if TYPE_CHECKING:
-    from tausik.config import Settings
+    from tausik.config.settings import Settings
     from tausik.selection.since import Reach
 
 _ATTRIBUTES = re.compile(rb"\.(\w+)\.").findall

@@ -16,10 +16,6 @@ RUNNER_PACKAGES = frozenset(
 )
 # With these, tests read files of their own: py.path and pytester.
 _RUNNERS_TOOLS = (join("_pytest", "_py", ""), join("_pytest", "pytester.py"))
-# Tools rewrite these on every run.
-SCRATCH_NAMES = frozenset(
-    {"__pycache__", ".tausik", ".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache", ".git", ".DS_Store"}
-)
 _NOT_COLLECTED = frozenset({"build", "dist", "venv"})  # from pytest's default norecursedirs
 _STANDARD_FOLDER = normcase(dirname(os.__file__) + sep)
 _OWN_FOLDERS = tuple(
@@ -27,14 +23,17 @@ _OWN_FOLDERS = tuple(
 )
 
 
-def is_scratch(name: str) -> bool:
-    return name in SCRATCH_NAMES or name == ".coverage" or name.startswith((".coverage.", "pytest-cache-files-"))
-
-
 def is_test_file(file: str) -> bool:
     *folders, name = file.split("/")
     collected = not any(folder in _NOT_COLLECTED or folder.startswith(".") for folder in folders)
     return collected and (name.startswith("test_") or name.endswith("_test.py"))
+
+
+def is_test_code(file: str) -> bool:
+    """Tests, and what serves them: conftest files, and all that lies in a folder of tests."""
+    *folders, name = file.split("/")
+    named = name.endswith(".py") and is_test_file(name)
+    return named or name in ("conftest.py", "tests.py") or "tests" in folders or "test" in folders
 
 
 def absolute(path: str) -> str:

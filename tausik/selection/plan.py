@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
+from tausik.scratch import is_scratch
 from tausik.selection import nodes
 from tausik.selection.carry import Carried
 from tausik.selection.causes import Cause, fact
 from tausik.selection.fingerprints import Fingerprints, files_under
 from tausik.selection.index import Index
-from tausik.selection.places import Places, is_scratch, is_test_file
+from tausik.selection.places import Places, is_test_file
 from tausik.selection.stored import FAILED, REUSABLE, FileRecord, Generation, Tally, Walk
 
 _MOST_BORROWED = 2

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
-from tausik.git import changed_paths
+from tausik.git.commands import changed_paths
 from tausik.selection.edges import Edge, printable
 from tausik.selection.graph import ImportGraph, Link, python_files
 from tausik.selection.places import is_test_file

@@ -5,11 +5,13 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from tausik.errors import TausikError
-from tausik.git import linked_worktree
+from tausik.git.worktrees import main_root
+from tausik.store.copies import Recording, back_up, copy_path, mirrored
 from tausik.store.home import HOME_NAME, ensure_home
 from tausik.store.migrations import MIGRATIONS
 
@@ -18,20 +20,24 @@ LOCK_TIMEOUT_SECONDS = 30.0
 
 
 def database_path(root: Path) -> Path:
-    linked = linked_worktree(root)
-    return (linked.twin if linked else root) / HOME_NAME / "tausik.db"
+    return main_root(root) / HOME_NAME / "tausik.db"
 
 
 @contextmanager
-def writing(root: Path) -> Iterator[sqlite3.Connection]:
-    """One write transaction, committed unless the block raises. Creates the database if there is none."""
-    path = database_path(root)
-    with _refusals(path):
+def writing(root: Path, *, precious: bool = False) -> Iterator[sqlite3.Connection]:
+    """One write transaction, committed unless the block raises. Creates the database if there is none.
+
+    From the first `precious` write on, a copy under git's own folder is kept current.
+    """
+    path, copy = database_path(root), copy_path(root)
+    with refusals(path):
+        _exists(path, copy)
         ensure_home(path.parent.parent)
         with closing(_open(path)) as db:
             # A deferred transaction that reads first fails at once when it meets another writer.
             db.execute("BEGIN IMMEDIATE")
-            yield db
+            with mirrored(db, path, copy) if copy and (precious or copy.exists()) else nullcontext():
+                yield db
             db.execute("COMMIT")
 
 
@@ -39,15 +45,34 @@ def writing(root: Path) -> Iterator[sqlite3.Connection]:
 def reading(root: Path) -> Iterator[sqlite3.Connection | None]:
     """One consistent view of the database, or None if there is no database yet."""
     path = database_path(root)
-    if not os.path.exists(path):
+    if not _exists(path, copy_path(root)):
         yield None
         return
-    with _refusals(path), closing(_open(path)) as db:
+    with refusals(path), closing(_open(path)) as db:
         db.execute("BEGIN")
         yield db
 
 
-def _open(path: Path) -> sqlite3.Connection:
+def select(root: Path, query: str, *values: object) -> list[Any]:
+    with reading(root) as db:
+        return db.execute(query, values).fetchall() if db else []
+
+
+def _exists(path: Path, copy: Path | None) -> bool:
+    """Refuses where the database has been lost: a new one would replace its copy."""
+    has_copy = copy is not None and os.path.exists(copy)  # asked first, since it is made second
+    if os.path.isfile(path) and os.path.getsize(path):
+        return True
+    if has_copy:
+        raise TausikError(
+            "database-missing",
+            f"{path} is gone, as after `git clean -x`, but a copy is kept",
+            f"Run `tausik db restore`. To start anew instead, delete {copy}.",
+        )
+    return False
+
+
+def _open(path: Path) -> Recording:
     if os.path.exists(f"{path}-wal"):
         # Closing a writable connection folds a leftover log into the file, which may not be ours to change.
         with closing(_connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as probe:
@@ -59,15 +84,16 @@ def _open(path: Path) -> sqlite3.Connection:
         db.execute("PRAGMA synchronous = NORMAL")
         if version < len(MIGRATIONS):
             _enable_wal(db)
-            _migrate(db, path)
+            _migrate(db, path, version)
+        db.execute("PRAGMA foreign_keys = ON")
     except BaseException:
         db.close()
         raise
     return db
 
 
-def _connect(target: str, *, uri: bool) -> sqlite3.Connection:
-    return sqlite3.connect(target, timeout=LOCK_TIMEOUT_SECONDS, isolation_level=None, uri=uri)
+def _connect(target: str, *, uri: bool) -> Recording:
+    return Recording(target, timeout=LOCK_TIMEOUT_SECONDS, isolation_level=None, uri=uri)
 
 
 def _accepted_version(db: sqlite3.Connection, path: Path) -> int:
@@ -104,10 +130,12 @@ def _enable_wal(db: sqlite3.Connection) -> None:
             time.sleep(0.005)
 
 
-def _migrate(db: sqlite3.Connection, path: Path) -> None:
+def _migrate(db: sqlite3.Connection, path: Path, old: int) -> None:
     for version, statements in enumerate(MIGRATIONS, start=1):
         db.execute("BEGIN IMMEDIATE")
         if _accepted_version(db, path) < version:  # read under the lock: another process may have taken this step
+            if old and version == old + 1:
+                back_up(path, path.with_name(f"{path.name}.bak.v{old}"))
             for statement in statements:
                 db.execute(statement)
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
@@ -116,15 +144,17 @@ def _migrate(db: sqlite3.Connection, path: Path) -> None:
 
 
 @contextmanager
-def _refusals(path: Path) -> Iterator[None]:
+def refusals(path: Path) -> Iterator[None]:
     """Turn trouble with the file into refusals, and let mistakes in our own SQL through as bugs."""
     try:
         yield
+    except UnicodeEncodeError as error:
+        raise TausikError("invalid-text", f"{error.object!r} is not valid Unicode", "Give it as UTF-8.") from error
     except (OSError, sqlite3.Error, zlib.error) as error:
         code = _primary_code(error)
         if isinstance(error, zlib.error) or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise TausikError(
-                "database-damaged", f"{path} is damaged: {error}", "Restore it, or move it away to start anew."
+                "database-damaged", f"{path} is damaged: {error}", "Run `tausik db restore`, or move it away."
             ) from error
         if code == sqlite3.SQLITE_BUSY:
             raise TausikError(

@@ -4,7 +4,16 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from tausik.git.worktrees import main_root
+
 HOME_NAME = ".tausik"
+KEYS, RECEIPTS = "keys", "receipts"
+_SHARING = b"/*\n!/.gitignore\n!/keys/\n!/receipts/\n*.partial\n"
+
+
+def is_initialised(root: Path) -> bool:
+    """The public keys are tracked, so a clone of such a project is initialised too."""
+    return os.path.isdir(root / HOME_NAME / KEYS) or os.path.isdir(main_root(root) / HOME_NAME / KEYS)
 
 
 def ensure_home(root: Path) -> Path:
@@ -16,3 +25,19 @@ def ensure_home(root: Path) -> Path:
         with suppress(FileExistsError), open(ignore, "xb") as stream:
             stream.write(b"*\n")
     return home
+
+
+def share_home(root: Path) -> Path:
+    """Let git see the folders that are meant for it, unless the user has written rules of their own."""
+    ignore = ensure_home(root) / ".gitignore"
+    if ignore.read_bytes().strip() == b"*":
+        write_whole(ignore, _SHARING)
+    return ignore
+
+
+def write_whole(file: Path, data: bytes) -> None:
+    """A reader, or a kill, finds the old file or the new one."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_name(f"{file.name}.{os.getpid()}.partial")
+    partial.write_bytes(data)
+    partial.replace(file)

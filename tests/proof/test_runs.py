@@ -5,7 +5,7 @@ from tausik.errors import TausikError
 from tausik.proof.runs import Red, Run, last_run, outcomes, record_run, red_history
 from tausik.store.database import database_path
 
-RUN = Run(100.0, 2.5, 0, "select", False, "inputs", "environment", ran={}, reused=0, sheets={}, reds=())
+RUN = Run(100.0, 2.5, 0, "select", False, "inputs", "environment", {}, 0, {}, (), {}, True, None, None)
 RED = Red("t.py::a", "call", "AssertionError", True, b"def a(): assert False\n")
 
 
@@ -25,7 +25,21 @@ def test_a_run_tells_what_ran_from_what_was_reused_or_is_pending(tmp_path):
     sheet = {"t.py::a": "failed", "t.py::b": "passed", "t.py::c": None}
     fields = {"exit_code": pytest.ExitCode.TESTS_FAILED, "narrowed": True, "ran": {"t.py::a": "failed"}, "reused": 1}
     run_id = record(tmp_path, {"t.py": sheet}, sheets={"t.py": "1"}, **fields)
-    assert last_run(tmp_path) == (run_id, 100.0, 2.5, 1, "select", True, "inputs", "environment", 1, 1)
+    assert last_run(tmp_path) == (
+        run_id,
+        100.0,
+        2.5,
+        1,
+        "select",
+        True,
+        "inputs",
+        "environment",
+        1,
+        1,
+        True,
+        None,
+        None,
+    )
     assert outcomes(tmp_path, run_id) == {
         "t.py::a": ("failed", True),
         "t.py::b": ("passed", False),

@@ -9,8 +9,9 @@ from os import fsdecode, getcwd, lstat
 from os.path import basename
 
 from tausik.errors import describe
+from tausik.scratch import SCRATCH_NAMES
 from tausik.selection import nodes
-from tausik.selection.places import LIBRARY, PROJECT, RUNNER, SCRATCH_NAMES, STANDARD, Places, absolute
+from tausik.selection.places import LIBRARY, PROJECT, RUNNER, STANDARD, Places, absolute
 from tausik.selection.record import bytecode, programs
 from tausik.selection.record.imports import ImportSensor
 from tausik.selection.record.spies import Patches, PathSpy

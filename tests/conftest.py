@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from scratch import write
+from scratch import commit, git, write
 
 SETTINGS = "[pytest]\npythonpath = .\n"
 SHOP = {
@@ -27,7 +27,7 @@ SHOP = {
         "def test_other():\n    assert other() == 20\n"
     ),
 }
-_NOT_INHERITED = ("PYTEST_", "GIT_", "COV_", "COVERAGE_", "DJANGO_", "PY_COLORS", "FORCE_COLOR")
+_NOT_INHERITED = ("TAUSIK_INSIDE", "PYTEST_", "GIT_", "COV_", "COVERAGE_", "DJANGO_", "PY_COLORS", "FORCE_COLOR")
 _NOT_INHERITED += ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX", "PYTHONBREAKPOINT", "PYTHONWARNINGS")
 _OUTCOME = r"(?P<outcome>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)"
 _NAME = r"\S+?::(?P<name>[^\s@]+)"
@@ -57,6 +57,27 @@ class Run:
         assert self.code == ((1 if failed else 0) if code is None else code)
         assert self.failed == set(failed)
         assert ran is None or self.ran == set(ran)
+        return self
+
+
+class Close:
+    def __init__(self, answer):
+        self.answer, self.closure = answer, answer.get("closure")
+        error = answer.get("error", {})
+        self.reasons = {reason["code"]: reason for reason in error.get("reasons", [error] if error else [])}
+
+    def refused(self, *codes, naming=""):
+        __tracebackhide__ = True
+        assert set(self.reasons) == set(codes)
+        assert naming in json.dumps(self.reasons, ensure_ascii=False)
+        return self
+
+    def closed(self, *hows):
+        """`hows` say how each cited test was shown able to fail."""
+        __tracebackhide__ = True
+        assert self.reasons == {}
+        shown = [test["ableToFail"] for criterion in self.closure["criteria"] for test in criterion["tests"]]
+        assert not hows or shown == list(hows)
         return self
 
 
@@ -100,6 +121,44 @@ class Project:
     def tausik(self, *arguments, folder="."):
         return self._python(["tausik", *arguments], folder, "")
 
+    def call(self, *arguments, folder="."):
+        """What a command answers, or refuses, in JSON."""
+        done = self.tausik(*arguments, "--json", folder=folder)
+        answer = json.loads(done.stdout)
+        assert done.returncode in (0, 1)
+        assert done.returncode == 1 or "error" not in answer
+        return answer
+
+    def refusal(self, *arguments):
+        return self.call(*arguments)["error"]["code"]
+
+    def git(self, *arguments):
+        return git(self.root, *arguments)
+
+    def commit(self):
+        commit(self.root)
+
+    def append(self, name, text):
+        self.write({name: (self.root / name).read_text("utf-8") + text})
+
+    def adopt(self):
+        """Put the project into git and under TAUSIK."""
+        self.git("init", "-b", "main")
+        assert self.tausik("init").returncode == 0
+        self.commit()
+        return self
+
+    def start(self, *options, slug="job", criteria=1):
+        texts = [f"--ac=criterion {number}" for number in range(criteria)]
+        assert self.call("task", "quick", "A job", f"--slug={slug}", "--goal=a goal", *texts, *options, "--start")[
+            "slug"
+        ]
+
+    def close(self, *cited, slug="job", options=()):
+        """Each citation is for the next criterion."""
+        evidence = [f"--evidence=AC-{number}: {text}" for number, text in enumerate(cited, 1)]
+        return Close(self.call("task", "done", slug, *evidence, *options))
+
     def ask(self, *arguments, folder="."):
         done = self.tausik("tests", *arguments, "--json", folder=folder)
         assert done.returncode == 0
@@ -122,8 +181,17 @@ class Project:
         return done
 
 
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """The user's own keys and settings are neither read nor written."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(folder))
+    return folder
+
+
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, home):
     """An empty project, outside git."""
     return Project(tmp_path / "project")
 
@@ -133,6 +201,19 @@ def shop(project):
     """Four functions in two modules, with a test each."""
     project.write(SHOP)
     return project
+
+
+@pytest.fixture
+def adopted(shop):
+    """The shop in git, after `tausik init`. No test has run yet."""
+    return shop.adopt()
+
+
+@pytest.fixture
+def working(adopted):
+    """With the task `job` started, which has one criterion."""
+    adopted.start()
+    return adopted
 
 
 @pytest.fixture

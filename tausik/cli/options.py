@@ -1,0 +1,51 @@
+"""Arguments that several commands share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from tausik.cli.output import emit, hint, json_option, table
+from tausik.config.root import find_root
+from tausik.work.listing import Listing
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+
+def project() -> Path:
+    return find_root(Path.cwd())
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Handler], Handler]:
+    def apply(handler: Handler) -> Handler:
+        for decorator in reversed(decorators):
+            handler = decorator(handler)
+        return handler
+
+    return apply
+
+
+_COUNT = click.IntRange(0, 1 << 62)
+view_options = together(
+    click.option("--limit", type=_COUNT, metavar="N", help="Only the newest N."),
+    click.option("--full", is_flag=True, help="Print every row, even above 25."),
+    click.option("--top-n", type=_COUNT, metavar="N", help="Of a roll-up, only the N largest groups."),
+    click.option("--max-lines", type=_COUNT, metavar="N", help="Of a roll-up, at most N lines of groups."),
+    json_option,
+)
+
+
+def emit_listing(found: Listing, noun: str, cells: Callable[[dict[str, Any]], Sequence[object]]) -> None:
+    def lines() -> Iterator[str]:
+        if found.groups is None:
+            yield from table(map(cells, found.rows or ()))
+            return
+        yield f"{found.total} {noun}:"
+        yield from (f"  {line}" for line in table(list(group.values()) for group in found.groups))
+        if found.hidden_groups:
+            yield f"  ... and {found.hidden_groups} more groups"
+
+    emit(found._asdict(), lines())
+    if found.groups is not None or not found.total:
+        hint("Add --full for every row." if found.total else f"No {noun}.")

@@ -1,0 +1,62 @@
+"""`tausik status`, `roadmap` and `events`."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from tausik.cli.options import emit_listing, project, view_options
+from tausik.cli.output import emit, hint, json_option
+from tausik.work import overview
+from tausik.work.listing import View
+from tausik.work.records import TABLES
+
+
+@click.command()
+@click.option("--compact", is_flag=True, help="Print one line of JSON.")
+@json_option
+def status(compact: bool) -> None:
+    """Count the tasks, and show the one that this worktree is working on."""
+    found = overview.status(project())
+    task = found.active
+    result = found._asdict() | {"active": task and {"slug": task.slug, "title": task.title}}
+    if compact:
+        click.echo(json.dumps(result))
+        return
+    lines = [f"Tasks: {', '.join(f'{count} {state}' for state, count in found.tasks.items() if count) or 'none'}"]
+    lines.append(f"Active here: {task.slug}  {task.title}" if task else "Active here: none")
+    lines += [f"Next step: {step['step']}" for step in (task.plan if task else ()) if not step["done"]][:1]
+    emit(result, [*lines, *(f"Blocked: {one['slug']}  {one['reason']}" for one in found.blocked)])
+
+
+@click.command()
+@click.option("--include-done", is_flag=True, help="Also what is done or obsolete.")
+@json_option
+def roadmap(include_done: bool) -> None:
+    """Show epics, stories and tasks as a tree."""
+    tree = overview.roadmap(project(), include_done=include_done)
+    emit(tree, _branches(tree, ""))
+    if not any(tree.values()):
+        hint("Nothing is planned.")
+
+
+@click.command()
+@click.option("--entity", type=click.Choice(list(TABLES), case_sensitive=False))
+@click.option("--id", "slug", metavar="SLUG")
+@view_options
+def events(entity: str | None, slug: str | None, **view: Any) -> None:
+    """Show what has happened to epics, stories and tasks."""
+
+    def cells(row: dict[str, Any]) -> list[object]:
+        details = json.dumps(row["details"], ensure_ascii=False) if row["details"] else ""
+        return [row["at"], row["entity"], row["slug"], row["action"], details]
+
+    emit_listing(overview.events(project(), View(**view), entity, slug), "events", cells)
+
+
+def _branches(node: dict[str, Any], indent: str) -> Iterator[str]:
+    for entity, key in TABLES.items():
+        for child in node.get(key, ()):
+            yield f"{indent}{entity} {child['slug']} [{child['status']}] {child['title']}"
+            yield from _branches(child, indent + "  ")

@@ -1,0 +1,45 @@
+"""A receipt, in words."""
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from tausik.cli.output import emit, hint
+
+if TYPE_CHECKING:
+    from tausik.work.closing import Closed
+
+_HOW = {
+    "seen-red": "seen red",
+    "baseline": "fails on the baseline's code",
+    "sabotage": "sabotaged",
+    "never-red": "NOT shown able to fail",
+    "could-not-run": "NOT shown able to fail",
+}
+
+
+def emit_closed(verb: str, closed: "Closed") -> None:
+    receipt = os.path.relpath(closed.receipt)
+    lines = [f"{verb} {closed.closure['task']['slug']}", *described(closed.closure), f"Receipt: {receipt}"]
+    emit(closed._asdict() | {"receipt": receipt}, lines)
+    for warning in closed.warnings:
+        hint(f"warning: {warning}")
+
+
+def described(closure: dict[str, Any]) -> Iterator[str]:
+    for number, criterion in enumerate(closure["criteria"], 1):
+        yield f"  AC-{number}: {prose(criterion['text'])}"
+        for test in criterion["tests"]:
+            yield f"    {test['id']} ({': '.join(filter(None, [_HOW[test['ableToFail']], test['detail']]))})"
+        yield from (f"    manual: {prose(text)}" for text in criterion["manual"])
+    yield f"Suite: {', '.join(f'{count} {outcome}' for outcome, count in closure['suite'].items()) or 'not run'}"
+    yield "Gates: " + ", ".join(f"{gate['name']} {gate['outcome']}" for gate in closure["gates"])
+    yield from (f"Red at the baseline too: {test}" for test in closure["redAtBaseline"])
+    for waiver in closure["waivers"]:
+        yield f"Waived {waiver['code']}: {prose(waiver['because'])}"
+        yield from (f"    {line}" for line in waiver["covers"])
+    yield from (f"Weakened: {line}" for line in closure["weakened"])
+
+
+def prose(text: str | None) -> str:
+    return "(taken out)" if text is None else text

@@ -1,0 +1,303 @@
+"""`tausik task`. What needs git or a key is imported by its command, so that reading a task stays quick."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from tausik.cli.options import emit_listing, project, together, view_options
+from tausik.cli.output import emit, hint, json_option
+from tausik.work import editing, tasks
+from tausik.work.listing import View
+from tausik.work.tasks import STATUSES, Shown, Task
+
+_TAKE_MANY = ("--scope-paths", "--relevant-files")
+_LABELS = {"defect_of": "Defect of", "tracker_refs": "Tickets", "completed_at": "Closed", "started_at": "Started"}
+_SHOWN = (
+    *("reason", "goal", "story", "role", "stack", "complexity", "defect_of", "tracker_refs", "scope_paths", "scope"),
+    *("scope_exclude", "relevant_files", "rollback_plan", "attempts", "started_at", "completed_at"),
+)
+
+
+class TaskCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`--scope-paths a b` means `--scope-paths a --scope-paths b`."""
+        spelled: list[str] = []
+        for argument in args:
+            continues = len(spelled) > 1 and spelled[-2] in _TAKE_MANY and not argument.startswith("-")
+            spelled += [spelled[-2], argument] if continues else [argument]
+        return super().parse_args(ctx, spelled)
+
+
+@click.group()
+@json_option
+def task() -> None:
+    """Tasks: write one down, start it, and close it on proof."""
+
+
+task.command_class = TaskCommand
+_slug = together(click.argument("slug"), json_option)
+_fields = together(
+    click.option("--goal", help="What is true when it is done."),
+    click.option("--ac", "--acceptance-criteria", "criteria", multiple=True, help="A criterion. Repeat for more."),
+    click.option("--scope-paths", multiple=True, metavar="PATH...", help="All that it may change, from the root."),
+    click.option("--story"),
+    click.option("--role"),
+    click.option("--stack"),
+    click.option("--complexity", type=click.Choice(["simple", "medium", "complex"], case_sensitive=False)),
+    click.option("--defect-of", metavar="SLUG", help="The task whose fault this one mends."),
+    click.option("--ticket", "tracker_refs", multiple=True, help="Such as github#7. Repeat for more."),
+    click.option("--scope", help="In words."),
+    click.option("--scope-exclude", help="In words."),
+    click.option("--relevant-files", multiple=True, metavar="PATH..."),
+    click.option("--rollback-plan"),
+)
+_evidence = together(
+    click.option("--evidence", multiple=True, help='"AC-1: NODEID", or "AC-2: manual: WHAT WAS CHECKED". Repeat it.'),
+    click.option("--waive", multiple=True, metavar="CODE", help="Let this reason for refusal pass."),
+    click.option("--because", multiple=True, help="Why. One for each --waive; the receipt shows it."),
+)
+
+
+@task.command()
+@together(click.argument("title"), click.option("--slug", help="Made from the title if not given."), _fields)
+@click.option("--start", is_flag=True, help="Start it at once.")
+@json_option
+def add(title: str, slug: str | None, start: bool, **fields: Any) -> None:
+    """Write a task down. `task quick` is the same."""
+    if start:
+        from tausik.work.lifecycle import add_and_start
+
+        _started(add_and_start(project(), title, slug, **_given(fields)))
+    else:
+        _said(editing.add(project(), title, slug, **_given(fields)), "Added")
+
+
+task.add_command(TaskCommand("quick", callback=add.callback, params=add.params, help="Make a task in one line."))
+
+
+@task.command()
+@together(_slug, click.option("--title"), _fields)
+def update(slug: str, **fields: Any) -> None:
+    """Change a task's fields. A list is replaced whole, and an empty value clears a field."""
+    if not _given(fields):
+        raise click.UsageError("Give a field to change.")
+    _said(editing.update(project(), slug, **_given(fields)), "Updated")
+
+
+@task.command()
+@_slug
+def start(slug: str) -> None:
+    """Claim a task for this worktree, and record its baseline."""
+    from tausik.work import lifecycle
+
+    _started(lifecycle.start(project(), slug))
+
+
+@task.command()
+@_slug
+def show(slug: str) -> None:
+    """Show a task, with its journal."""
+    shown = tasks.show(project(), slug)
+    emit(_plain(shown.task) | dict(zip(shown._fields[1:], shown[1:], strict=True)), _described(shown))
+
+
+@task.command("list")
+@click.option("--status", help=f"Any of {', '.join(STATUSES)}, with commas between.")
+@together(click.option("--story"), click.option("--epic"), click.option("--role"), click.option("--stack"))
+@view_options
+def list_(status: str | None, **options: Any) -> None:
+    """List tasks. Above 25, count them by status and role."""
+    status = status and status.lower().replace(" ", "")
+    if status is not None and not set(status.split(",")) <= set(STATUSES):
+        raise click.BadParameter(f"choose from {', '.join(STATUSES)}", param_hint="--status")
+    view = View(*(options.pop(name) for name in View._fields))
+    emit_listing(tasks.every(project(), view, status=status, **options), "tasks", lambda row: list(row.values()))
+
+
+@task.command("next")
+@json_option
+def next_() -> None:
+    """Name the task to work on: the active one, or the oldest that waits for nothing."""
+    found = tasks.next_up(project())
+    emit({"task": found and _plain(found)}, [f"{found.slug}  {found.status}  {found.title}"] if found else [])
+    if not found:
+        hint("No task is ready.")
+
+
+@task.command()
+@together(_slug, click.argument("message"), click.option("--phase", type=click.Choice(editing.PHASES)))
+def log(slug: str, message: str, phase: str | None) -> None:
+    """Add a line to the journal. One that reads "AC-1: NODEID" is evidence."""
+    editing.log(project(), slug, message, phase)
+    emit({"slug": slug}, [f"Logged to {slug}"])
+
+
+@task.command()
+@_slug
+def logs(slug: str) -> None:
+    """Show the journal."""
+    journal = tasks.show(project(), slug).journal
+    emit({"journal": journal}, _journal(journal))
+
+
+@task.command()
+@together(_slug, click.argument("steps", nargs=-1, required=True))
+def plan(slug: str, steps: tuple[str, ...]) -> None:
+    """Set the steps of the plan. The task closes only when all are done."""
+    planned = editing.set_plan(project(), slug, steps)
+    emit(_plain(planned), _steps(planned))
+
+
+@task.command()
+@together(_slug, click.argument("number", type=int))
+def step(slug: str, number: int) -> None:
+    """Mark step NUMBER of the plan as done."""
+    planned = editing.finish_step(project(), slug, number)
+    emit(_plain(planned), _steps(planned))
+
+
+@task.command()
+@together(_slug, click.option("--after", multiple=True, required=True, metavar="SLUG"))
+@click.option("--remove", is_flag=True, help="Wait for it no longer.")
+def depends(slug: str, after: tuple[str, ...], remove: bool) -> None:
+    """Make a task wait for another."""
+    editing.depend(project(), slug, after, remove=remove)
+    emit({"slug": slug}, [f"{slug} {'no longer waits' if remove else 'waits'} for {', '.join(after)}"])
+
+
+@task.command()
+@together(_slug, click.option("--reason", required=True))
+def block(slug: str, reason: str) -> None:
+    """Put a task aside. It keeps its baseline."""
+    from tausik.work import lifecycle
+
+    _said(lifecycle.block(project(), slug, reason), "Blocked")
+
+
+@task.command()
+@_slug
+def unblock(slug: str) -> None:
+    """Take a blocked task up again."""
+    from tausik.work import lifecycle
+
+    _said(lifecycle.unblock(project(), slug), "Unblocked")
+
+
+@task.command()
+@_slug
+def unclaim(slug: str) -> None:
+    """Free a task for any worktree to start."""
+    from tausik.work import lifecycle
+
+    _said(lifecycle.unclaim(project(), slug), "Unclaimed")
+
+
+@task.command()
+@together(_slug, click.option("--reason", required=True))
+def obsolete(slug: str, reason: str) -> None:
+    """End a task that is no longer wanted. It does not count as done."""
+    from tausik.work import lifecycle
+
+    _said(lifecycle.make_obsolete(project(), slug, reason), "Made obsolete:")
+
+
+@task.command()
+@together(_slug, click.option("--reason"))
+def reopen(slug: str, reason: str | None) -> None:
+    """Put a done or obsolete task back into planning."""
+    from tausik.work import lifecycle
+
+    _said(lifecycle.reopen(project(), slug, reason), "Reopened")
+
+
+@task.command()
+@_slug
+def delete(slug: str) -> None:
+    """Delete a task that is not done, with its journal."""
+    editing.delete(project(), slug)
+    emit({"slug": slug}, [f"Deleted {slug}"])
+
+
+@task.command()
+@together(_slug, _evidence, click.option("--evidence-json", help='{"ac_evidence": [{"n": 1, "evidence": "NODEID"}]}'))
+@click.option("--ac-verified", is_flag=True, hidden=True, expose_value=False)  # a claim, where we want proof
+def done(slug: str, evidence: tuple[str, ...], evidence_json: str | None, **waivers: tuple[str, ...]) -> None:
+    """Run what is pending, and close the task if it is proven. Otherwise give every reason."""
+    from tausik.cli.receipts import emit_closed
+    from tausik.work.closing import close
+    from tausik.work.evidence import from_json
+
+    cited = [*evidence, *(from_json(evidence_json) if evidence_json is not None else ())]
+    emit_closed("Closed", close(project(), slug, cited, _waivers(**waivers)))
+
+
+@task.command()
+@together(_slug, _evidence)
+def reprove(slug: str, evidence: tuple[str, ...], **waivers: tuple[str, ...]) -> None:
+    """Prove a done task on the present content, as after a rebase, and sign its receipt again."""
+    from tausik.cli.receipts import emit_closed
+    from tausik.work import closing
+
+    emit_closed("Signed again:", closing.reprove(project(), slug, evidence, _waivers(**waivers)))
+
+
+def _waivers(waive: tuple[str, ...], because: tuple[str, ...]) -> dict[str, str]:
+    if len(waive) != len(because):
+        raise click.UsageError("Give one --because for each --waive.")
+    return dict(zip(waive, because, strict=True))
+
+
+def _given(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value not in (None, ())}
+
+
+def _plain(found: Task) -> dict[str, Any]:
+    return {name: value for name, value in found._asdict().items() if name != "id"}
+
+
+def _said(found: Task, verb: str) -> None:
+    emit(_plain(found), [f"{verb} {found.slug}"])
+
+
+def _started(found: Task) -> None:
+    emit(_plain(found), [f"Started {found.slug}", *_criteria(found)])
+    hint(f"When `pytest --tausik` is green, run `tausik task done {found.slug}`.")
+
+
+def _described(shown: Shown) -> Iterator[str]:
+    found = shown.task
+    yield f"{found.slug} [{found.status}] {found.title}"
+    values = {name: getattr(found, name) for name in _SHOWN}
+    values |= {
+        "worktree": (found.claimed_by or "").split("/")[0],
+        "baseline": shown.baseline,
+        "after": shown.depends_on,
+    }
+    for name, value in values.items():
+        if value:
+            label = _LABELS.get(name, name.replace("_", " ").capitalize())
+            yield from _hanging(f"{label}: ", ", ".join(value) if isinstance(value, list) else str(value))
+    for heading, lines in (
+        ("Criteria", _criteria(found)),
+        ("Plan", _steps(found)),
+        ("Journal", _journal(shown.journal)),
+    ):
+        yield from [f"{heading}:", *lines] if lines else ()
+
+
+def _criteria(found: Task) -> list[str]:
+    return [line for number, text in enumerate(found.criteria, 1) for line in _hanging(f"  AC-{number}: ", text)]
+
+
+def _steps(found: Task) -> list[str]:
+    return [f"  {number}. [{'x' if one['done'] else ' '}] {one['step']}" for number, one in enumerate(found.plan, 1)]
+
+
+def _journal(journal: list[dict[str, str]]) -> list[str]:
+    return [line for one in journal for line in _hanging(f"  {one['at']} [{one['phase']}] ", one["message"])]
+
+
+def _hanging(label: str, text: str) -> list[str]:
+    first, *rest = text.splitlines()
+    return [label + first, *(f"      {line}" for line in rest)]

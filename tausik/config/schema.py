@@ -1,0 +1,99 @@
+"""Which settings there are, and what each may hold."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from tausik.errors import TausikError
+
+VERIFY, COMMIT, TASK_DONE = TRIGGERS = ("verify", "commit", "task-done")
+BLOCK, WARN = SEVERITIES = ("block", "warn")
+_LONGEST_TIMEOUT = 86_400
+
+
+def posix(pattern: str) -> str:
+    """A pattern spelled another way would silently match nothing."""
+    return pattern.strip().replace("\\", "/").removeprefix("./")
+
+
+class Checker:
+    """Checks one table of one file, and gives it back in the one form that the rest of the code reads."""
+
+    def __init__(self, file: str, prefix: str) -> None:
+        self._file, self._prefix = file, prefix
+
+    def invalid(self, key: str, problem: str, fix: str) -> TausikError:
+        name = (self._prefix + key).rstrip(".") or "the top level"
+        return TausikError("settings-invalid", f"{self._file}: {name} {problem}", fix)
+
+    def project(self, table: object) -> dict[str, Any]:
+        return self._fields("", table, inputs=self._inputs, gates=self._gates, prove=self._prove)
+
+    def user(self, table: object) -> dict[str, Any]:
+        return self._fields("", table, gates=self._gates, prove=self._prove)
+
+    def table(self, key: str, value: object) -> dict[str, Any]:
+        if not isinstance(value, dict):
+            raise self.invalid(key, "must be a table", "Write it as a table of keys and values.")
+        return value
+
+    def _fields(self, key: str, value: object, **readers: Callable[[str, Any], object]) -> dict[str, Any]:
+        fields = {}
+        for name, field in self.table(key, value).items():
+            inner = f"{key}.{name}".lstrip(".")
+            if name not in readers:
+                raise self.invalid(inner, "is not a known key", f"Remove it. The known keys are: {', '.join(readers)}.")
+            fields[name] = readers[name](inner, field)
+        return fields
+
+    def _inputs(self, key: str, value: object) -> dict[str, tuple[str, ...]]:
+        example = 'Write for example: "tests/test_db.py" = ["schema/**/*.sql", "$DB_URL"]'
+        inputs = {}
+        for pattern, extras in self.table(key, value).items():
+            inner = f'{key}."{pattern}"'
+            for extra in self._strings(inner, extras):
+                if extra.startswith("$") and not extra[1:].isidentifier():
+                    raise self.invalid(inner, f"holds {extra!r}, which is neither a glob nor a $NAME", example)
+            inputs[posix(pattern)] = tuple(map(posix, extras))
+        return inputs
+
+    def _gates(self, key: str, value: object) -> dict[str, dict[str, Any]]:
+        readers: dict[str, Callable[[str, Any], object]] = {
+            "enabled": self._flag,
+            "command": self._command,
+            "trigger": self._triggers,
+            "severity": lambda key, word: self._choice(key, word, SEVERITIES),
+            "files": lambda key, patterns: tuple(map(posix, self._strings(key, patterns))),
+            "timeout": self._seconds,
+        }
+        return {name: self._fields(f"{key}.{name}", gate, **readers) for name, gate in self.table(key, value).items()}
+
+    def _prove(self, key: str, value: object) -> dict[str, Any]:
+        return self._fields(key, value, programs=self._strings, addresses=self._strings, timeout=self._seconds)
+
+    def _strings(self, key: str, value: object) -> tuple[str, ...]:
+        if not isinstance(value, list) or not all(isinstance(one, str) and one.strip() for one in value):
+            raise self.invalid(key, "must be a list of strings, none of them blank", 'Write it as ["a", "b"].')
+        return tuple(value)
+
+    def _flag(self, key: str, value: object) -> bool:
+        if not isinstance(value, bool):
+            raise self.invalid(key, "must be true or false", "Write it without quotes.")
+        return value
+
+    def _command(self, key: str, value: object) -> str | tuple[str, ...]:
+        return value.strip() if isinstance(value, str) else self._strings(key, value)
+
+    def _triggers(self, key: str, value: object) -> tuple[str, ...]:
+        words = (value,) if isinstance(value, str) else self._strings(key, value)
+        return tuple(self._choice(key, word, TRIGGERS) for word in words)
+
+    def _choice(self, key: str, value: object, choices: Collection[str]) -> str:
+        word = value.strip().lower() if isinstance(value, str) else ""
+        if word not in choices:
+            raise self.invalid(key, f"cannot be {value!r}", f"Choose from: {', '.join(choices)}.")
+        return word
+
+    def _seconds(self, key: str, value: object) -> float:
+        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= _LONGEST_TIMEOUT:
+            raise self.invalid(key, f"must be a number of seconds, up to {_LONGEST_TIMEOUT}", "Write for example: 300")
+        return value

@@ -1,0 +1,117 @@
+"""Reads the settings: the project's tier, then the user's over it."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tausik.config.schema import Checker
+from tausik.errors import TausikError
+from tausik.git.worktrees import main_root
+
+PROJECT, MACHINE_WIDE, USER_FOR_PROJECT = "project", "user, machine-wide", "user, this project"
+_LARGEST_FILE = 4 << 20
+
+
+class Tier(NamedTuple):
+    origin: str
+    values: dict[str, Any]
+
+
+class Setting(NamedTuple):
+    value: Any
+    origin: str
+
+
+class Settings(NamedTuple):
+    # fnmatch pattern of test files -> what they also depend on: globs of files, and $NAME for a variable
+    inputs: dict[str, tuple[str, ...]]
+    gates: dict[str, dict[str, Setting]]
+    prove: dict[str, Setting]
+
+
+def user_home() -> Path:
+    return Path(os.path.expanduser("~"), ".tausik")
+
+
+def load_settings(root: Path) -> Settings:
+    return merge([project_tier(root), *user_tiers(root)])
+
+
+def merge(tiers: Iterable[Tier]) -> Settings:
+    """A later tier wins, key by key."""
+    settings = Settings({}, {}, {})
+    for origin, values in tiers:
+        settings.inputs.update(values.get("inputs", {}))
+        settings.prove.update({key: Setting(value, origin) for key, value in values.get("prove", {}).items()})
+        for name, gate in values.get("gates", {}).items():
+            settings.gates.setdefault(name, {}).update({key: Setting(value, origin) for key, value in gate.items()})
+    return settings
+
+
+def project_tier(root: Path, read: Callable[[str], bytes | None] | None = None) -> Tier:
+    """From `tausik.toml`, or `[tool.tausik]` in `pyproject.toml`. `read` gives a file's text from elsewhere."""
+    own, pyproject = os.path.join(root, "tausik.toml"), os.path.join(root, "pyproject.toml")
+    own_text, pyproject_text = (read(os.path.basename(file)) if read else _read(file) for file in (own, pyproject))
+    section = None
+    if pyproject_text and b"tausik" in pyproject_text:
+        tools = _parse(pyproject, pyproject_text).get("tool")
+        section = tools.get("tausik") if isinstance(tools, dict) else None
+    if own_text is None:
+        return Tier(PROJECT, {} if section is None else Checker(pyproject, "tool.tausik.").project(section))
+    if section is not None:
+        raise TausikError(
+            "settings-conflict",
+            f"settings are in both {own} and [tool.tausik] of {pyproject}",
+            "Move them all into one of the two.",
+        )
+    return Tier(PROJECT, Checker(own, "").project(_parse(own, own_text)))
+
+
+def user_tiers(root: Path) -> list[Tier]:
+    """The top level of `~/.tausik/config.json`, then its entry for this project and no other."""
+    file = str(user_home() / "config.json")
+    text = _read(file)
+    if not text or not text.strip():
+        return []
+    checker = Checker(file, "")
+    values = checker.table("", _parse(file, text))
+    projects = checker.table("projects", values.pop("projects", {}))
+    tiers = [Tier(MACHINE_WIDE, checker.user(values))]
+    ours = {_canonical(root), _canonical(main_root(root))}
+    for folder, entry in projects.items():
+        if not os.path.isabs(os.path.expanduser(folder)):
+            raise checker.invalid(f'projects."{folder}"', "is not an absolute path", "Give the project's full path.")
+        if _canonical(folder) in ours:
+            tiers.append(Tier(USER_FOR_PROJECT, Checker(file, f'projects."{folder}".').user(entry)))
+    return tiers
+
+
+def _canonical(folder: str | Path) -> str:
+    return os.path.normcase(os.path.realpath(os.path.expanduser(folder)))
+
+
+def _read(file: str) -> bytes | None:
+    try:
+        with open(file, "rb") as stream:
+            text = stream.read(_LARGEST_FILE + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise TausikError("settings-unreadable", f"{file}: {error.strerror}", "Make it a readable file.") from error
+    if len(text) > _LARGEST_FILE:
+        raise TausikError("settings-invalid", f"{file} is larger than 4 MiB", "Check that it is the right file.")
+    return text
+
+
+def _parse(file: str, text: bytes) -> Any:
+    import tomllib  # costs milliseconds, and most projects have no settings
+
+    language, loads = ("JSON", json.loads) if file.endswith(".json") else ("TOML", tomllib.loads)
+    try:
+        return loads(text.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise TausikError("settings-invalid", f"{file} is not UTF-8: {error}", "Save it as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        raise TausikError("settings-invalid", f"{file} is not valid {language}: {error}", "Correct it.") from error

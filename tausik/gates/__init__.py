@@ -1,0 +1,1 @@
+"""Gates: checks of a change. A package adds one with the names in `tausik.gates.api`."""

@@ -1,0 +1,25 @@
+"""What came of a gate. The pytest process imports this, so it stays light."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tausik.config.schema import BLOCK
+
+PASSED, FAILED, NOT_APPLICABLE, COULD_NOT_RUN = OUTCOMES = ("passed", "failed", "not-applicable", "could-not-run")
+INSIDE_GATE = "TAUSIK_INSIDE_GATE"  # a command that starts `pytest --tausik` must not start the gates again
+
+
+class Verdict(NamedTuple):
+    gate: str
+    severity: str
+    outcome: str
+    details: Sequence[str] = ()
+    reused: bool = False
+
+    @property
+    def is_fine(self) -> bool:
+        return self.outcome in (PASSED, NOT_APPLICABLE)
+
+    @property
+    def blocks(self) -> bool:
+        return self.severity == BLOCK and not self.is_fine

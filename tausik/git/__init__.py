@@ -1,0 +1,1 @@
+"""Every question that TAUSIK asks of git."""

@@ -1,0 +1,86 @@
+"""Runs another program, and leaves nothing of it behind."""
+
+import atexit
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from threading import Event, Timer
+from typing import NamedTuple
+
+_OUTPUT_KEPT = 64 << 10
+_running: set[int] = set()
+_stopping = Event()
+
+
+class Finished(NamedTuple):
+    code: int | None  # None: it ran out of time
+    output: str  # the end of it
+
+    def tail(self, count: int = 20) -> tuple[str, ...]:
+        return tuple(line for line in self.output.splitlines() if line.strip())[-count:]
+
+
+def search_path() -> str:
+    """With this environment's own programs first, whether or not it is activated."""
+    return os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
+
+
+def find_program(name: str, folder: Path) -> str | None:
+    return shutil.which(folder / name) if os.path.dirname(name) else shutil.which(name, path=search_path())
+
+
+def run(command: Sequence[str], folder: Path, variables: Mapping[str, str], timeout: float | None = None) -> Finished:
+    if _stopping.is_set():
+        raise KeyboardInterrupt
+    late = []
+
+    def give_up() -> None:
+        late.append(True)
+        _kill_tree(process.pid)
+
+    with tempfile.TemporaryFile() as output:  # a pipe would keep us waiting for whatever the program left running
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+        _running.add(process.pid)
+        watchdog = Timer(timeout or 0, give_up)  # wait(timeout=...) polls, and so answers late
+        watchdog.daemon = True
+        try:
+            if timeout:
+                watchdog.start()
+            code = process.wait()
+        finally:
+            watchdog.cancel()
+            _kill_tree(process.pid)
+            _running.discard(process.pid)
+        output.seek(max(0, output.seek(0, os.SEEK_END) - _OUTPUT_KEPT))
+        return Finished(None if late else code, output.read().decode("utf-8", "replace"))
+
+
+@atexit.register
+def stop_all() -> None:
+    """Ctrl-C reaches neither another session nor the threads that wait for it."""
+    _stopping.set()
+    for pid in list(_running):
+        _kill_tree(pid)
+
+
+def _kill_tree(pid: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], check=False, capture_output=True)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)

@@ -1,0 +1,199 @@
+"""A test as it is written: its form, whatever its name and layout, and the checks that it makes."""
+
+import ast
+import copy
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+from tausik.selection.syntax.module import FUNCTIONS, Function, chain, inner_statements, normalise, parse
+from tausik.selection.syntax.statements import binds
+
+_IS_CHECK = re.compile(r"_*(assert|check|verify|expect)|(raises|warns|deprecated_call|fail|RaisesGroup)$").match
+_RUNS_UNASKED = re.compile(r"(setup|teardown|setUp|tearDown|asyncSetUp)\w*|pytestmark").fullmatch
+_SWALLOWS = frozenset({"AssertionError", "Exception", "BaseException"})
+
+
+class Source:
+    """A file of tests or of their helpers. One that does not parse has none."""
+
+    def __init__(self, text: bytes | None) -> None:
+        self.text = normalise(text or b"")
+        try:
+            self.statements = parse(self.text)
+        except (SyntaxError, ValueError, RecursionError):
+            self.statements = []
+        # "TestCart::test_total" -> the function, and the bodies that it stands in, innermost first
+        self._functions = dict(_functions(self.statements, "", []))
+        self._scopes: dict[int, dict[str, list[ast.stmt]]] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._functions
+
+    @property
+    def functions(self) -> list[str]:
+        return list(self._functions)
+
+    def form(self, name: str) -> str:
+        """Changes with the test, and with whatever it uses in its own file."""
+        if name not in self:  # inherited, generated, or a doctest
+            return hashlib.sha256(self.text).hexdigest()
+        function = self._functions[name][0]
+        parts = [self.body(name), *map(ast.dump, [function.args, *function.decorator_list, *self._used(name)])]
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+    def body(self, name: str) -> str:
+        function = self._functions[name][0]
+        return "\n".join(map(ast.unparse, function.body[ast.get_docstring(function) is not None :]))
+
+    def names(self, name: str) -> set[str]:
+        """Every identifier in the test and its helpers."""
+        return _names([self._functions[name][0], *self._used(name)] if name in self else self.statements)
+
+    def checks(self, name: str) -> list[str]:
+        """Each check that can fail, those in its file's helpers included."""
+        function, bodies = self._functions[name]
+        return list(self._checks(function.body, bodies, (function,)))
+
+    def _checks(
+        self, block: Iterable[ast.stmt], bodies: list[list[ast.stmt]], calling: tuple[Function, ...]
+    ) -> Iterator[str]:
+        for statement in _reachable(block):
+            if isinstance(statement, ast.Assert):
+                yield from map(ast.unparse, _conditions(statement.test))
+            elif isinstance(statement, ast.Raise) and "AssertionError" in _names([statement]):
+                yield ast.unparse(statement)
+            for call in _calls(statement):
+                called = chain(call.func)[-1]
+                helpers = [one for one in self._find(called, bodies) if isinstance(one, FUNCTIONS)]
+                if helpers and helpers[-1] not in calling and len(calling) < 4:
+                    yield from self._checks(helpers[-1].body, bodies, (*calling, helpers[-1]))
+                elif not helpers and _IS_CHECK(called) and not _checks_constants(called, call):
+                    yield ast.unparse(call)
+
+    def _used(self, name: str) -> list[ast.stmt]:
+        function, bodies = self._functions[name]
+        unasked = (one for body in bodies for one in body if any(map(_RUNS_UNASKED, binds(one))) or _is_autouse(one))
+        used = list(unasked)
+        seen: set[str] = set()
+        waiting: list[ast.stmt] = [function, *used]
+        for statement in waiting:
+            for word in sorted(_names([statement]) - seen):
+                seen.add(word)
+                found = [one for one in self._find(word, bodies) if one is not function and one not in used]
+                used += found
+                waiting += found
+        return [_undocumented(statement) for statement in used]
+
+    def _find(self, word: str, bodies: list[list[ast.stmt]]) -> list[ast.stmt]:
+        for body in bodies:
+            if id(body) not in self._scopes:
+                scope = self._scopes.setdefault(id(body), {})
+                for statement in body:
+                    for bound in () if isinstance(statement, ast.Import | ast.ImportFrom) else binds(statement):
+                        scope.setdefault(bound, []).append(statement)
+            if found := self._scopes[id(body)].get(word):
+                return found
+        return []
+
+
+source_of = cache(Source)
+
+
+def on_disk(root: Path, path: str) -> Source:
+    file = root / path
+    return source_of(file.read_bytes() if file.is_file() else None)
+
+
+def name_in_file(test: str) -> str:
+    return test.partition("::")[2].partition("[")[0]
+
+
+def _functions(
+    body: list[ast.stmt], prefix: str, outer: list[list[ast.stmt]]
+) -> Iterator[tuple[str, tuple[Function, list[list[ast.stmt]]]]]:
+    bodies, waiting = [body, *outer], list(body)
+    for statement in waiting:
+        if isinstance(statement, FUNCTIONS):
+            yield prefix + statement.name, (statement, bodies)
+        elif isinstance(statement, ast.ClassDef):
+            yield from _functions(statement.body, f"{prefix}{statement.name}::", bodies)
+        else:
+            waiting += inner_statements(statement)
+
+
+def _names(statements: Iterable[ast.AST]) -> set[str]:
+    nodes = (node for statement in statements for node in ast.walk(statement))
+    return {word for node in nodes for field in ("id", "attr", "arg") if (word := getattr(node, field, None))}
+
+
+def _is_autouse(statement: ast.stmt) -> bool:
+    return "autouse" in _names(getattr(statement, "decorator_list", ()))
+
+
+def _undocumented(statement: ast.stmt) -> ast.stmt:
+    if isinstance(statement, (*FUNCTIONS, ast.ClassDef)) and ast.get_docstring(statement) is not None:
+        statement = copy.copy(statement)
+        statement.body = statement.body[1:]
+    return statement
+
+
+def _reachable(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
+    """Statements that can run, and whose failure would get out."""
+    for statement in block:
+        yield statement
+        if isinstance(statement, ast.Return):
+            return
+        if isinstance(statement, ast.If) and isinstance(statement.test, ast.Constant):
+            yield from _reachable(statement.body if statement.test.value else statement.orelse)
+        elif isinstance(statement, ast.Try) and any(map(_swallows, statement.handlers)):
+            yield from _reachable([*statement.orelse, *statement.finalbody])
+        elif not _suppresses(statement):
+            for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+                inner = getattr(statement, field, [])
+                for one in [inner] if field not in ("handlers", "cases") else [part.body for part in inner]:
+                    yield from _reachable(one)
+
+
+def _swallows(handler: ast.ExceptHandler) -> bool:
+    catches = handler.type is None or not _SWALLOWS.isdisjoint(_names([handler.type]))
+    passes_on = any(isinstance(node, ast.Raise | ast.Assert) for node in ast.walk(handler)) or "fail" in _names(
+        [handler]
+    )
+    return catches and not passes_on
+
+
+def _suppresses(statement: ast.stmt) -> bool:
+    words = _names(statement.items) if isinstance(statement, ast.With) else set()
+    return "suppress" in words and not _SWALLOWS.isdisjoint(words)
+
+
+def _conditions(test: ast.expr) -> list[ast.expr]:
+    """`a and b` is two checks. What is true whatever the code does is none."""
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+        return [condition for value in test.values for condition in _conditions(value)]
+    if isinstance(test, ast.BoolOp):
+        return [test] if all(map(_conditions, test.values)) else []
+    if isinstance(test, ast.Constant):
+        return [] if test.value else [test]
+    compares_to_itself = (
+        isinstance(test, ast.Compare)
+        and isinstance(test.left, ast.Name)
+        and all(ast.dump(other) == ast.dump(test.left) for other in test.comparators)
+    )
+    return [] if compares_to_itself or isinstance(test, ast.Tuple) or not _names([test]) else [test]
+
+
+def _calls(statement: ast.stmt) -> Iterator[ast.Call]:
+    """In the statement itself, not in its blocks. An assert counts once, whatever it calls."""
+    parts = () if isinstance(statement, ast.Assert) else ast.iter_child_nodes(statement)
+    for part in parts:
+        if isinstance(part, ast.expr | ast.withitem):
+            yield from (node for node in ast.walk(part) if isinstance(node, ast.Call))
+
+
+def _checks_constants(called: str, call: ast.Call) -> bool:
+    is_unittests = re.fullmatch(r"assert(True|False|Equal|Is|IsNone)", called)
+    return bool(is_unittests) and not _names([*call.args, *call.keywords])

@@ -1,0 +1,119 @@
+"""What the suite has lost since the baseline. A rename or a move is no loss."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from tausik.proof.edits import Edits
+from tausik.proof.forms import Source, name_in_file
+from tausik.proof.past import Past
+from tausik.proof.runs import DESELECTED
+from tausik.proof.suites import XPASSED, Suite, by_function, file_of, is_live
+from tausik.reasons import counted
+from tausik.selection.places import is_test_file
+
+Cases = Mapping[str, str | None]
+_NOW = {DESELECTED: "deselected by settings or a conftest file", XPASSED: "marked xfail"}
+
+
+class Losses:
+    def __init__(self, edits: Edits, suite: Suite, past: Past) -> None:
+        self._edits, self._now, self._then = edits, by_function(suite.outcomes), by_function(past.outcomes)
+        self._broken = {name for name in suite.failures if "::" not in name}  # refused as red, not as lost
+        self._words = edits.renamed_words
+        self._newcomers: list[str] = []
+        self._gained: Counter[str] = Counter()  # checks that live tests make now and did not before
+        unread = [path for path in edits.test_modules if past.problem or path in past.failures]
+        for path in edits.test_modules:
+            before, after = edits.before(path), edits.after(path)
+            for name in after.functions:
+                if any(map(is_live, self._now.get(f"{path}::{name}", {}).values())):
+                    self._gained += self._checks(after, name) - self._checks(before, name)
+                    self._newcomers += [] if name in before else [f"{path}::{name}"]
+            for name in before.functions:
+                test = f"{path}::{name}"
+                # Where the baseline could not be collected, its text has to do.
+                if path in unread and is_test_file(path) and name.rpartition("::")[2].startswith("test"):
+                    self._then.setdefault(test, {} if test in self._now else {test: None})
+                elif test in self._now or (name in after and not is_test_file(path)):
+                    self._then.setdefault(test, {})
+        known = {file_of(test) for test in self._then}
+        self._unexplained = [
+            test
+            for test in self._now
+            if test not in self._then and (file_of(test) in known or file_of(test) in edits.change.paths)
+        ]
+
+    def __iter__(self) -> Iterator[str]:
+        for test, cases in self._then.items():
+            live = {case: outcome for case, outcome in cases.items() if is_live(outcome)}
+            if any(f"{file_of(test)}/".startswith(f"{broken}/") for broken in self._broken) or (cases and not live):
+                continue
+            heir = test if test in self._now or not cases else self._heir_of(test)
+            if heir is None:
+                if not self._checks_moved(test):
+                    still_written = name_in_file(test) in self._edits.after(file_of(test))
+                    yield f"{test} is {'no longer collected' if still_written else 'deleted'}"
+            elif loss := self._lost_cases(test, live, heir) or self._lost_checks(test, heir):
+                yield f"{test} {loss}"
+
+    def _heir_of(self, test: str) -> str | None:
+        """The test with the same body, or else the one with the same name in another place."""
+        name, before = name_in_file(test), self._edits.before(file_of(test))
+        body = self._plain(before.body(name)) if name in before else None
+        same = (
+            other for other in self._newcomers if self._plain(self._source(other).body(name_in_file(other))) == body
+        )
+        namesakes = (other for other in self._unexplained if other.rpartition("::")[2] == test.rpartition("::")[2])
+        heir = next(same, None) or next(namesakes, None)
+        for candidates in (self._newcomers, self._unexplained):
+            if heir in candidates:
+                candidates.remove(heir)
+        return heir
+
+    def _lost_cases(self, test: str, live: Cases, heir: str) -> str | None:
+        old = [case[len(test) :] for case in live]
+        new = {case[len(heir) :]: outcome for case, outcome in self._now.get(heir, {}).items()}
+        # A test that gained or lost its parameters has no case in common with what it was.
+        affected = old if any(case in new for case in old) or any(map(is_live, new.values())) else list(new)
+        if silenced := [new[case] for case in affected if old and case in new and not is_live(new[case])]:
+            state = _NOW.get(str(silenced[0]), str(silenced[0]))
+            return f"is now {state}" if len(new) == 1 else f"has {counted(len(silenced), 'case')} newly {state}"
+        gone = [case for case in old if case not in new]
+        fresh = [case for case, outcome in new.items() if case not in old and is_live(outcome)]
+        if len(gone) < len(old):  # else the ids are written another way, and only their number tells
+            edited = Counter(map(_first_parameter, gone)) & Counter(map(_first_parameter, fresh))
+            missing = len(gone) - edited.total()
+        else:
+            missing = len(gone) - len(fresh)
+        return f"lost {counted(missing, 'parameter case')}: {', '.join(gone[:3])}" if missing > 0 else None
+
+    def _lost_checks(self, test: str, heir: str) -> str | None:
+        if file_of(test) not in self._edits.test_modules or name_in_file(heir) not in self._source(heir):
+            return None
+        old = self._checks(self._edits.before(file_of(test)), name_in_file(test))
+        new = self._checks(self._source(heir), name_in_file(heir))
+        dropped = old - new - self._gained
+        # Three assertions may have become one assertion with three cases.
+        more_cases = len(self._now.get(heir, ())) / max(len(self._then[test]), 1) if self._then[test] else 1
+        missing = dropped.total() - (new - old).total() * max(more_cases, 1)
+        return f"lost {counted(round(missing) or 1, 'assertion')}: {next(iter(dropped))}" if missing > 0 else None
+
+    def _checks_moved(self, test: str) -> bool:
+        """It was split up, or merged into another test."""
+        checks = self._checks(self._edits.before(file_of(test)), name_in_file(test))
+        return bool(checks) and len(self._then[test]) == 1 and not checks - self._gained
+
+    def _checks(self, source: Source, name: str) -> Counter[str]:
+        return Counter(map(self._plain, source.checks(name) if name in source else ()))
+
+    def _source(self, test: str) -> Source:
+        return self._edits.after(file_of(test))
+
+    def _plain(self, code: str) -> str:
+        """The same before and after a rename in the source."""
+        return re.sub(r"\w+", lambda word: "_" if word[0] in self._words else word[0], code) if self._words else code
+
+
+def _first_parameter(case: str) -> str:
+    return re.split(r"(?<=[^\[])[-\]]", case)[0]

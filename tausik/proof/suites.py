@@ -1,0 +1,61 @@
+"""What is known of the whole suite on one content."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from tausik.proof.runs import DESELECTED, Failure, RecordedRun, failures, outcomes, runs_on
+
+PASSED, FAILED, XPASSED = "passed", "failed", "xpassed"
+_ENDED_NORMALLY = (0, 1)
+_NO_TESTS = 5
+
+
+class Suite(NamedTuple):
+    run: RecordedRun
+    outcomes: dict[str, str | None]  # None: pending
+    failures: dict[str, Failure]  # of tests, and of files that could not be collected
+
+    @property
+    def is_complete(self) -> bool:
+        return self.run.exit_code in (*_ENDED_NORMALLY, _NO_TESTS) and None not in self.outcomes.values()
+
+    def count(self, outcome: str) -> int:
+        return sum(found == outcome for found in self.outcomes.values())
+
+
+def suite_on(root: Path, content: str) -> Suite | None:
+    """From the last run of the whole suite on this content, unless a narrower one has failed since."""
+    for run in runs_on(root, content):
+        if not run.narrowed and run.mode != "since":
+            return suite_of(root, run)
+        if run.exit_code not in (0, _NO_TESTS):
+            break
+    return None
+
+
+def suite_of(root: Path, run: RecordedRun) -> Suite:
+    return Suite(run, {nodeid: one.outcome for nodeid, one in outcomes(root, run.id).items()}, failures(root, run.id))
+
+
+def file_of(nodeid: str) -> str:
+    return nodeid.partition("::")[0]
+
+
+def function_of(nodeid: str) -> str:
+    """The id without its parameters."""
+    path, separator, name = nodeid.partition("::")
+    return path + separator + name.partition("[")[0]
+
+
+def by_function(results: Mapping[str, str | None]) -> dict[str, dict[str, str | None]]:
+    grouped: dict[str, dict[str, str | None]] = defaultdict(dict)
+    for nodeid, outcome in results.items():
+        grouped[function_of(nodeid)][nodeid] = outcome
+    return dict(grouped)
+
+
+def is_live(outcome: str | None) -> bool:
+    """Whether a failure of the test would fail the run."""
+    return outcome not in ("skipped", "xfailed", XPASSED, DESELECTED)

@@ -1,0 +1,59 @@
+"""Sets up each interpreter of a trial, before any of the project's code runs. `tausik.pth` calls this."""
+
+import os
+import sys
+import threading
+from types import CodeType, FrameType
+
+from tausik.proof.trial.orders import EXECUTED, FOLDER, STOPPED, answer, received
+from tausik.selection.places import PROJECT, Places, absolute
+
+
+class Tracer:
+    """Tells of the project's modules as they load, and of its functions while a test runs."""
+
+    def __init__(self) -> None:
+        self.in_test = True  # a child interpreter lives for its test; pytest's own knows better
+        self._seen: set[tuple[str, CodeType]] = set()
+        self._places = Places(received().root)
+
+    def __call__(self, frame: FrameType, event: str, _argument: object) -> None:
+        code = frame.f_code
+        if event != "call" or self._places.owner(code.co_filename) != PROJECT:
+            return
+        is_module = code.co_name == "<module>"
+        if (is_module or self.in_test) and (code.co_filename, code) not in self._seen:
+            self._seen.add((code.co_filename, code))
+            answer(EXECUTED, self._places.name(absolute(code.co_filename)), 0 if is_module else code.co_firstlineno)
+
+
+tracer: Tracer | None = None
+is_started = False
+
+
+def start() -> None:
+    global tracer, is_started
+    if is_started or not os.path.isdir(FOLDER):  # a virtual environment's .pth files are read twice
+        return
+    is_started = True
+    try:
+        orders = received()
+        if orders.guarded:
+            from tausik.proof.trial.guard import Guard
+
+            sys.addaudithook(Guard(orders))
+        if orders.redirect:
+            from tausik.proof.trial.redirect import Redirect
+
+            Redirect(*orders.redirect).install()
+        if orders.mutant:
+            from tausik.proof.trial.mutants import install
+
+            install(orders.root, *orders.mutant)
+        if orders.traces:
+            tracer = Tracer()
+            threading.setprofile(tracer)
+            sys.setprofile(tracer)
+    except Exception as error:  # `site` would print it and go on, unguarded
+        answer(STOPPED, f"start an interpreter that could not be set up ({error!r})")
+        os._exit(1)

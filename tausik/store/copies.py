@@ -1,0 +1,83 @@
+"""Copies of the database: one that `git clean` cannot reach, and the backups made before migrations."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from tausik.git.worktrees import find_worktree, prefix_of
+
+_STATE = "SELECT user_version, (SELECT token FROM state) FROM pragma_user_version"
+
+
+class Recording(sqlite3.Connection):
+    """Remembers its writes, so that the copy can repeat them instead of being made anew."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.writes: list[tuple[str, Any]] = []
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        cursor = super().execute(sql, parameters)
+        if sql.startswith(("INSERT", "UPDATE", "DELETE")):
+            self.writes.append((sql, parameters))
+        return cursor
+
+    def executemany(self, sql: str, rows: Iterable[Any], /) -> sqlite3.Cursor:
+        for row in rows:
+            self.execute(sql, row)
+        return self.cursor()
+
+
+def copy_path(root: Path) -> Path | None:
+    worktree = find_worktree(root)
+    return Path(worktree.common, "tausik", prefix_of(root, worktree), "tausik.db") if worktree else None
+
+
+@contextmanager
+def mirrored(db: Recording, path: Path, copy: Path) -> Iterator[None]:
+    """Around the body of a write transaction, whose lock serves for the copy too."""
+    before = db.execute(_STATE).fetchone()
+    db.writes.clear()
+    db.execute("UPDATE state SET token = ?", (os.urandom(16),))
+    yield
+    # A copy that cannot be written now, as in a sandbox, is behind, and the next write makes it anew.
+    with suppress(OSError, sqlite3.Error):
+        if _state_of(copy) != before:
+            back_up(path, copy)
+        with closing(sqlite3.connect(copy, isolation_level=None)) as mirror:
+            mirror.executescript("PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON; BEGIN IMMEDIATE")
+            for statement, values in db.writes:
+                mirror.execute(statement, values)
+            mirror.execute("COMMIT")
+
+
+def back_up(source: Path, target: Path) -> None:
+    """What is committed in `source` replaces `target`, all at once."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name("partial.db")
+    remove(partial)
+    with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(partial)) as duplicate:
+        original.backup(duplicate)
+    for log in sidecars(target):
+        log.unlink(missing_ok=True)
+    partial.replace(target)
+
+
+def sidecars(path: Path) -> list[Path]:
+    return [path.with_name(path.name + suffix) for suffix in ("-wal", "-shm", "-journal")]
+
+
+def remove(path: Path) -> None:
+    for file in (path, *sidecars(path)):
+        file.unlink(missing_ok=True)
+
+
+def _state_of(copy: Path) -> object:
+    with suppress(sqlite3.Error):
+        if copy.exists():
+            with closing(sqlite3.connect(copy)) as mirror:
+                return mirror.execute(_STATE).fetchone()
+    return None

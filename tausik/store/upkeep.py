@@ -1,0 +1,56 @@
+"""Restoring the database from its copy, and clearing old backups."""
+
+import sqlite3
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+from tausik.errors import TausikError
+from tausik.store.copies import back_up, copy_path, remove, sidecars
+from tausik.store.database import database_path, reading, refusals
+from tausik.store.home import ensure_home
+
+
+def restore(root: Path) -> Path | None:
+    """Replace a missing or damaged database. Returns where the damaged one was put."""
+    path, copy = database_path(root), copy_path(root)
+    if copy is None or not copy.exists():
+        raise TausikError("no-copy", "there is no copy of the database to restore", "Run `tausik init` to start anew.")
+    if _is_whole(root):
+        raise TausikError("database-present", f"{path} is whole", "Move it away first, if you want the copy instead.")
+    with refusals(copy), closing(sqlite3.connect(copy)) as db:
+        if not _passes_check(db):
+            raise TausikError("no-copy", f"the copy at {copy} is damaged too", "Delete it to start anew.")
+    with refusals(path):
+        ensure_home(path.parent.parent)
+        aside = path.with_name(f"{path.name}.damaged.{time.time_ns()}") if path.exists() else None
+        for old, new in zip((path, *sidecars(path)), (aside, *sidecars(aside)), strict=True) if aside else ():
+            with suppress(FileNotFoundError):
+                old.rename(new)
+        back_up(copy, path)
+    return aside
+
+
+def prune(root: Path, keep: int) -> list[Path]:
+    """Delete all but the `keep` newest of the backups made before migrations."""
+    path = database_path(root)
+    versions = {file: file.name.rpartition(".v")[2] for file in path.parent.glob(f"{path.name}.bak.v*")}
+    backups = sorted((file for file in versions if versions[file].isdecimal()), key=lambda file: -int(versions[file]))
+    with refusals(path):
+        for file in backups[keep:]:
+            remove(file)
+    return backups[keep:]
+
+
+def _is_whole(root: Path) -> bool:
+    try:
+        with reading(root) as db:
+            return db is not None and _passes_check(db)
+    except TausikError as error:
+        if error.code not in ("database-missing", "database-damaged"):
+            raise
+        return False
+
+
+def _passes_check(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")

@@ -1,0 +1,1 @@
+"""Epics, stories and tasks, and the rules for starting and closing them."""

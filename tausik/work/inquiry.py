@@ -1,0 +1,91 @@
+"""Gathers the facts that a close is judged on, running whatever is still pending."""
+
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from tausik.config.schema import BLOCK, TASK_DONE, VERIFY
+from tausik.config.settings import PROJECT, Tier, merge, project_tier, user_tiers
+from tausik.errors import TausikError
+from tausik.gates.registry import TESTS, declared, in_force
+from tausik.gates.runner import run_gates
+from tausik.gates.verdicts import Verdict
+from tausik.gates.weakening import standing_weakenings, weakenings
+from tausik.processes import Finished
+from tausik.proof.edits import Edits
+from tausik.proof.launch import run_pending
+from tausik.proof.past import Past, find_past, recorded_past
+from tausik.proof.runs import RecordedRun
+from tausik.proof.suites import Suite, suite_on
+from tausik.work import scope
+from tausik.work.baselines import change_of, start_of
+from tausik.work.tasks import Task
+
+_NO_RUN = Suite(RecordedRun("", 0, 0, -1, "", True, "", "", 0, 0, True, None, None), {}, {})
+
+
+class Inquiry:
+    def __init__(self, root: Path, task: Task | None) -> None:
+        self.root, self._task = root, task
+        self._tiers = [project_tier(root), *user_tiers(root)]
+        self.settings = merge(self._tiers)
+        self._declared = declared(scope)
+        self.change = change_of(root, task)
+        self.pytest: Finished | None = None  # if it had to be started
+        self.restless: list[str] = []  # files that every run of the tests changes
+        self.suite = suite_on(root, self.change.content.id) or _NO_RUN
+        if self.needs_tests and self._is_pending():
+            self._run_tests()
+        self.edits = Edits(self.change, self.suite)
+
+    @cached_property
+    def needs_tests(self) -> bool:
+        """Switching the tests gate off counts only from the next task on, so no waiver leads past a red suite."""
+        gates = (in_force(self._declared, tiers)[TESTS].gate for tiers in (self.settings, merge(self._earlier_tiers)))
+        return any(gate.enabled and gate.severity == BLOCK and TASK_DONE in gate.trigger for gate in gates)
+
+    @cached_property
+    def past(self) -> Past:
+        return find_past(self.edits, self.suite) if self.suite.is_complete else Past({}, {}, on_record=False)
+
+    @cached_property
+    def old_reds(self) -> list[str]:
+        return [test for test, failure in self.suite.failures.items() if self.past.excuses(test, failure, self.edits)]
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return run_gates(in_force(self._declared, self.settings).values(), self.change, (VERIFY, TASK_DONE))
+
+    @cached_property
+    def weakened_meanwhile(self) -> list[str]:
+        return list(weakenings(self._declared, merge(self._earlier_tiers), self.settings))
+
+    @property
+    def weakened(self) -> list[str]:
+        return list(dict.fromkeys([*standing_weakenings(self._declared, self._tiers), *self.weakened_meanwhile]))
+
+    @cached_property
+    def _earlier_tiers(self) -> list[Tier]:
+        project = Tier(PROJECT, {})
+        with suppress(TausikError):  # settings that could not be read asked for nothing more than the defaults
+            project = project_tier(self.root, self.change.baseline.committed_text)
+        start = self._task and start_of(self.root, self._task)
+        return [project, *(start.user_tiers if start else self._tiers[1:])]
+
+    def _is_pending(self) -> bool:
+        """A red test runs again, as it does under `pytest --tausik`, unless it is known to be an old one."""
+        if not self.suite.is_complete:
+            return True
+        past = recorded_past(Edits(self.change, self.suite)) if self.suite.failures else None
+        return not self.suite.failures.keys() <= (past.failures.keys() if past else set())
+
+    def _run_tests(self) -> None:
+        # A test may write a file that git does not ignore. The second run finds it there, and reuses the result.
+        for _ in range(2):
+            before = self.change.content
+            self.pytest = run_pending(self.root)
+            self.change = change_of(self.root, self._task)
+            self.restless = self.change.content.differences(before)
+            self.suite = suite_on(self.root, self.change.content.id) or _NO_RUN
+            if not self.restless:
+                return

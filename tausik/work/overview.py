@@ -1,0 +1,60 @@
+"""The project at a glance: its status, its roadmap and its events."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tausik.git.worktrees import worktree_id
+from tausik.store.database import reading, select
+from tausik.work import groups
+from tausik.work.listing import Listing, View, listing
+from tausik.work.records import require_init
+from tausik.work.tasks import DONE, OBSOLETE, STATUSES, Task, find
+
+
+class Status(NamedTuple):
+    tasks: dict[str, int]  # by status
+    active: Task | None  # in this worktree
+    blocked: list[dict[str, str]]
+
+
+def status(root: Path) -> Status:
+    require_init(root)
+    counts = dict.fromkeys(STATUSES, 0)
+    with reading(root) as db:
+        if db is None:
+            return Status(counts, None, [])
+        counts.update(db.execute("SELECT status, count(*) FROM tasks GROUP BY status"))
+        blocked = db.execute("SELECT slug, reason FROM tasks WHERE status = 'blocked' ORDER BY id LIMIT 10")
+        own = find(root, db, "claimed_by = ?", worktree_id(root))
+        return Status(counts, own, [{"slug": slug, "reason": reason} for slug, reason in blocked])
+
+
+def roadmap(root: Path, *, include_done: bool) -> dict[str, list[dict[str, Any]]]:
+    """Epics with their stories and tasks; then the stories in no epic, and the tasks in no story."""
+    hidden = () if include_done else (DONE, OBSOLETE)
+    stories = [story for story in groups.every(root, "story") if story["status"] not in hidden]
+    tasks: dict[str | None, list[dict[str, Any]]] = {}
+    query = (
+        "SELECT story, slug, status, title FROM tasks WHERE status NOT IN (SELECT value FROM json_each(?)) ORDER BY id"
+    )
+    for story, slug, state, title in select(root, query, json.dumps(hidden)):
+        tasks.setdefault(story, []).append({"slug": slug, "status": state, "title": title})
+    by_epic: dict[str | None, list[dict[str, Any]]] = {}
+    for story in stories:
+        by_epic.setdefault(story.pop("epic"), []).append(story | {"tasks": tasks.get(story["slug"], [])})
+    epics = (epic for epic in groups.every(root, "epic") if epic["status"] not in hidden)
+    return {
+        "epics": [epic | {"stories": by_epic.get(epic["slug"], [])} for epic in epics],
+        "stories": by_epic.get(None, []),
+        "tasks": tasks.get(None, []),
+    }
+
+
+def events(root: Path, view: View, entity: str | None, slug: str | None) -> Listing:
+    require_init(root)
+    columns, filters = ("at", "entity", "slug", "action", "details"), {"entity = ?": entity, "slug = ?": slug}
+    found = listing(root, "events", columns, filters, ("entity", "action"), view)
+    for row in found.rows or ():
+        row["details"] = json.loads(row["details"])
+    return found

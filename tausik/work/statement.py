@@ -1,0 +1,76 @@
+"""What a receipt says of a close. It goes into git, so it holds no path of the machine and no tool's output."""
+
+import platform
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+from tausik.config.schema import BLOCK, WARN
+from tausik.gates import verdicts
+from tausik.gates.registry import TESTS
+from tausik.proof.receipts import Prose, own_files
+from tausik.proof.sabotage import NEVER_RED, Ability
+from tausik.proof.suites import function_of
+from tausik.reasons import Reason, capped
+from tausik.work.baselines import start_of
+from tausik.work.evidence import Support
+from tausik.work.inquiry import Inquiry
+from tausik.work.records import now
+from tausik.work.tasks import Task
+
+_MOST_LISTED = 20
+_QUOTES_NOTHING = ("out-of-scope", "settings-weakened", "manual-only")
+
+
+def closure_of(
+    task: Task,
+    inquiry: Inquiry,
+    supports: Sequence[Support],
+    abilities: Mapping[str, Ability],
+    waived: Sequence[tuple[Reason, str]],
+) -> dict[str, Any]:
+    change, suite, start = inquiry.change, inquiry.suite, start_of(inquiry.root, task)
+    outcomes = sorted({outcome for outcome in suite.outcomes.values() if outcome})
+    tests_gate = (BLOCK, verdicts.PASSED) if inquiry.needs_tests else (WARN, verdicts.NOT_APPLICABLE)
+    gates = [(TESTS, *tests_gate), *(verdict[:3] for verdict in inquiry.verdicts)]
+    return {
+        "task": {"slug": task.slug, "id": task.uid, "title": Prose(task.title), "goal": Prose(task.goal or "")},
+        "closedAt": task.completed_at or now(),
+        "signedAt": now(),
+        "baseline": {"commit": start and start.mark.commit, "content": change.baseline.id},
+        "files": own_files(change.content, list(change.paths)),
+        "scope": task.scope_paths,
+        "criteria": [
+            {
+                "text": Prose(criterion),
+                "tests": [_cited(test, abilities) for test in support.tests],
+                "manual": list(map(Prose, support.manual)),
+            }
+            for criterion, support in zip(task.criteria, supports, strict=True)
+        ],
+        "suite": {outcome: suite.count(outcome) for outcome in outcomes},
+        # Without their parameters, which may hold anything.
+        "redAtBaseline": capped(list(dict.fromkeys(map(function_of, inquiry.old_reds))), _MOST_LISTED),
+        "gates": [dict(zip(("name", "severity", "outcome"), gate, strict=True)) for gate in gates],
+        "waivers": [{"code": one.code, "because": Prose(because), "covers": _covered(one)} for one, because in waived],
+        "weakened": inquiry.weakened,
+        "environment": {
+            "python": platform.python_version(),
+            "platform": sys.platform,
+            "pytest": version("pytest"),
+            "tausik": version("tausik"),
+        },
+    }
+
+
+def _cited(test: str, abilities: Mapping[str, Ability]) -> dict[str, str]:
+    ability = abilities.get(function_of(test), Ability(NEVER_RED))
+    return {"id": test, "ableToFail": ability.how, "detail": ability.detail if ability.is_shown else ""}
+
+
+def _covered(reason: Reason) -> Sequence[str]:
+    if reason.code in _QUOTES_NOTHING:
+        return capped(reason.details, _MOST_LISTED)
+    losses = (line.partition(": ")[0] for line in reason.details if "::" in line and "may have" not in reason.message)
+    return capped(list(losses), _MOST_LISTED) if reason.code == "suite-shrank" else ()

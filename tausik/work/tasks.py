@@ -1,0 +1,115 @@
+"""Reading tasks."""
+
+import json
+import sqlite3
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tausik.git.worktrees import worktree_exists, worktree_id
+from tausik.store.database import reading
+from tausik.work.listing import Listing, View, listing
+from tausik.work.records import require_init, unknown
+
+PLANNING, ACTIVE, BLOCKED, DONE, OBSOLETE = STATUSES = ("planning", "active", "blocked", "done", "obsolete")
+_LISTS = ("criteria", "plan", "scope_paths", "relevant_files", "tracker_refs")
+_WAITS_FOR = (
+    "SELECT other.slug FROM dependencies JOIN tasks other ON other.id = after"
+    " WHERE task = {} AND other.status NOT IN ('done', 'obsolete')"
+)
+
+
+class Task(NamedTuple):
+    id: int
+    uid: str
+    revision: int
+    slug: str
+    title: str
+    status: str
+    story: str | None
+    goal: str | None
+    criteria: list[str]
+    plan: list[dict[str, Any]]  # each has `step` and `done`
+    role: str | None
+    stack: str | None
+    complexity: str | None
+    scope: str | None
+    scope_exclude: str | None
+    scope_paths: list[str]
+    relevant_files: list[str]
+    rollback_plan: str | None
+    defect_of: str | None
+    tracker_refs: list[str]
+    reason: str | None  # why it is blocked or obsolete
+    attempts: int
+    claimed_by: str | None  # a worktree
+    created_at: str
+    started_at: str | None
+    completed_at: str | None
+
+
+class Shown(NamedTuple):
+    task: Task
+    baseline: str | None
+    depends_on: list[str]
+    journal: list[dict[str, str]]
+
+
+def find(root: Path, db: sqlite3.Connection | None, condition: str, *values: object) -> Task | None:
+    row = db and db.execute(f"SELECT {', '.join(Task._fields)} FROM tasks WHERE {condition}", values).fetchone()
+    if not row:
+        return None
+    task = Task(*row)
+    has_lapsed = task.claimed_by is not None and not worktree_exists(root, task.claimed_by)
+    lists = {name: json.loads(getattr(task, name)) for name in _LISTS}
+    return task._replace(claimed_by=None if has_lapsed else task.claimed_by, **lists)
+
+
+def named(root: Path, db: sqlite3.Connection | None, slug: str) -> Task:
+    task = find(root, db, "slug = ?", slug)
+    if task is None:
+        raise unknown("task", slug)
+    return task
+
+
+def show(root: Path, slug: str) -> Shown:
+    require_init(root)
+    with reading(root) as db:
+        task = named(root, db, slug)
+        assert db is not None
+        baseline = db.execute("SELECT head FROM starts WHERE task = ?", (task.id,)).fetchone()
+        after = db.execute("SELECT slug FROM dependencies JOIN tasks ON id = after WHERE task = ?", (task.id,))
+        lines = db.execute("SELECT at, phase, message FROM journal WHERE task = ? ORDER BY id", (task.id,))
+        journal = [{"at": at, "phase": phase, "message": message} for at, phase, message in lines]
+        return Shown(task, baseline and baseline[0], [other for (other,) in after], journal)
+
+
+def active(root: Path) -> Task | None:
+    """The task that this worktree has claimed."""
+    with reading(root) as db:
+        return find(root, db, "claimed_by = ?", worktree_id(root))
+
+
+def waits_for(db: sqlite3.Connection, task: Task) -> list[str]:
+    return [slug for (slug,) in db.execute(_WAITS_FOR.format("?"), (task.id,))]
+
+
+def next_up(root: Path) -> Task | None:
+    """This worktree's own; else the oldest that was begun and let go; else the oldest that waits for nothing."""
+    require_init(root)
+    with reading(root) as db:
+        begun = db.execute("SELECT slug FROM tasks WHERE status = 'active' ORDER BY id").fetchall() if db else []
+        tasks = [named(root, db, slug) for (slug,) in begun]
+        free = [task for owner in (worktree_id(root), None) for task in tasks if task.claimed_by == owner]
+        ready = f"status = 'planning' AND NOT EXISTS ({_WAITS_FOR.format('tasks.id')}) ORDER BY id LIMIT 1"
+        return free[0] if free else find(root, db, ready)
+
+
+def every(
+    root: Path, view: View, *, status: str | None = None, epic: str | None = None, **equal: str | None
+) -> Listing:
+    """`equal` takes `story`, `role` and `stack`."""
+    require_init(root)
+    filters: dict[str, object] = {f"{column} = ?": value for column, value in equal.items()}
+    filters["status IN (SELECT value FROM json_each(?))"] = status and json.dumps(status.split(","))
+    filters["story IN (SELECT slug FROM stories WHERE epic = ?)"] = epic
+    return listing(root, "tasks", ("slug", "status", "role", "story", "title"), filters, ("status", "role"), view)
