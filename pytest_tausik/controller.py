@@ -139,7 +139,7 @@ class Controller:
         ):
             from tausik.proof.beside import Beside
 
-            self._gates = Beside(root, variables)
+            self._gates = Beside(root, variables, self._recorder.started)
             self._config.add_cleanup(self._gates.abandon)
 
     def _hear_gates(self, gates: Beside, session: pytest.Session) -> None:

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from scratch import commit, git, write
+from tausik.work.lifecycle import add_and_start
+from tausik.work.setup import initialise
 
 SETTINGS = "[pytest]\npythonpath = .\n"
 SHOP = {
@@ -144,20 +146,22 @@ class Project:
     def adopt(self):
         """Put the project into git and under TAUSIK."""
         self.git("init", "-b", "main")
-        assert self.tausik("init").returncode == 0
+        initialise(self.root)
         self.commit()
         return self
 
-    def start(self, *options, slug="job", criteria=1):
-        texts = [f"--ac=criterion {number}" for number in range(criteria)]
-        assert self.call("task", "quick", "A job", f"--slug={slug}", "--goal=a goal", *texts, *options, "--start")[
-            "slug"
-        ]
+    def start(self, *scope, slug="job", criteria=1):
+        texts = [f"criterion {number}" for number in range(criteria)]
+        add_and_start(self.root, "A job", slug, goal="a goal", criteria=texts, scope_paths=scope)
 
     def close(self, *cited, slug="job", options=()):
         """Each citation is for the next criterion."""
         evidence = [f"--evidence=AC-{number}: {text}" for number, text in enumerate(cited, 1)]
         return Close(self.call("task", "done", slug, *evidence, *options))
+
+    def close_by_hand(self):
+        """For where the evidence is beside the point: it spares the runs that show a test able to fail."""
+        return self.close("manual: tried it", options=["--waive=manual-only", "--because=beside the point"])
 
     def ask(self, *arguments, folder="."):
         done = self.tausik("tests", *arguments, "--json", folder=folder)
@@ -187,6 +191,8 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))
+    for name in [name for name in os.environ if name.startswith("GIT_")]:  # a git hook's point at the real repository
+        monkeypatch.delenv(name)
     return folder
 
 

@@ -18,9 +18,9 @@ class Judged(NamedTuple):
 
 
 class Beside:
-    def __init__(self, root: Path, variables: Mapping[str, str]) -> None:
+    def __init__(self, root: Path, variables: Mapping[str, str], started_ns: int) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "tausik.work.gatekeeper"],
+            [sys.executable, "-P", "-m", "tausik.work.gatekeeper", str(started_ns)],
             cwd=root,
             env=variables,
             stdin=subprocess.PIPE,

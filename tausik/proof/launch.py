@@ -14,7 +14,7 @@ _WOULD_CHANGE_THE_RUN = ("PYTEST_ADDOPTS", "PYTHONOPTIMIZE", INSIDE_GATE)
 def pytest_command(root: Path) -> list[str]:
     run = last_run(root)
     # `python -m pytest` can import from the current folder. With -P it cannot, just as `pytest` cannot.
-    return [sys.executable, *(["-P"] if run and not run.as_module else []), "-m", "pytest"]
+    return [sys.executable, *(["-P"] if run and not run.as_module else []), "-m", "pytest", "-p", "tausik"]
 
 
 def pytest_variables() -> dict[str, str]:
@@ -23,7 +23,7 @@ def pytest_variables() -> dict[str, str]:
 
 def verify_command(root: Path) -> list[str]:
     """`pytest --tausik`, made to go on past a failure: an old one must not leave the other tests without a result."""
-    return [*pytest_command(root), "-p", "tausik", "--tausik", "--maxfail=0", "--continue-on-collection-errors"]
+    return [*pytest_command(root), "--tausik", "--maxfail=0", "--continue-on-collection-errors"]
 
 
 def run_pending(root: Path) -> processes.Finished:

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,18 +16,22 @@ from tausik.gates.registry import declared, in_force
 from tausik.gates.runner import run_gates
 from tausik.git.content import of_work_tree
 from tausik.proof.beside import Judged, could_not_run
+from tausik.selection.fingerprints import stamp
 from tausik.work import scope, tasks
 from tausik.work.baselines import change_of
 
 
-def judge(root: Path) -> Judged:
+def judge(root: Path, started_ns: int) -> Judged:
     task = None
     with suppress(TausikError):  # pytest says what is wrong with the database
         task = tasks.active(root)
     change = change_of(root, task)
+    # The tests have a head start on this process.
+    window = range(started_ns, time.time_ns())
+    early = [path for path in change.existing if (found := stamp(str(root / path))) and found[4] in window]
     verdicts = run_gates(in_force(declared(scope), load_settings(root)).values(), change, [VERIFY])
     suspects = json.loads(sys.stdin.readline())  # comes when the tests have ended
-    moved = {*of_work_tree(root).differences(change.content), *change.content.files.keys() & suspects}
+    moved = {*early, *of_work_tree(root).differences(change.content), *change.content.files.keys() & suspects}
     return Judged(None if moved else change.content.id, verdicts, sorted(moved))
 
 
@@ -35,7 +40,7 @@ def main() -> None:
     with os.fdopen(os.dup(1), "w") as answer:
         os.dup2(2, 1)  # a gate may print
         try:
-            judged = judge(Path.cwd())
+            judged = judge(Path.cwd(), int(sys.argv[1]))
         except TausikError as error:
             judged = could_not_run([error.message, error.fix])
         except Exception as error:

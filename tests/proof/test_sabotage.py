@@ -65,10 +65,10 @@ def test_output(capsys, tmp_path):
     app.shout()
     assert capsys.readouterr().out == "hey\\n"
 def test_mock():
-    cart = app.Cart()
-    cart.items = mock.Mock()
-    cart.add(3)
-    cart.items.append.assert_called_once_with(3)
+    own = app.Cart()
+    own.items = mock.Mock()
+    own.add(3)
+    own.items.append.assert_called_once_with(3)
 @pytest.mark.parametrize("words", [["app.py"]])
 def test_script(words):
     assert subprocess.check_output([sys.executable, *words], text=True) == "hey\\n"
@@ -129,7 +129,8 @@ def test_named_programs_and_addresses_can_be_allowed(project):
         port = server.getsockname()[1]
         tests = (
             "import socket, subprocess\nimport app\n"
-            f"def test_service():\n    socket.create_connection(('127.0.0.1', {port})).close()\n    assert app.f() == 1\n"
+            f"def test_service():\n    socket.create_connection(('127.0.0.1', {port})).close()\n"
+            "    assert app.f() == 1\n"
             "def test_program():\n    subprocess.run(['git', '--version'])\n    assert app.f() == 1\n"
         )
         project.write({"app.py": "def f():\n    return 1\n", "test_app.py": tests})

@@ -12,6 +12,7 @@ from tausik.store.blobs import store_blob
 from tausik.store.database import APPLICATION_ID, database_path, reading, writing
 from tausik.store.home import ensure_home
 from tausik.store.migrations import MIGRATIONS
+from tausik.store.upkeep import prune
 
 WRITER = """
 import pathlib, sys
@@ -22,6 +23,18 @@ sys.stdin.read()
 for turn in range(5):
     with writing(pathlib.Path(sys.argv[1])) as db:
         store_blob(db, f"{sys.argv[2]} {turn}".encode())
+"""
+KILLED_MIGRATION = """
+import os, pathlib, sys
+from tausik.store import copies, database
+left, execute = int(sys.argv[2]), copies.Recording.execute
+def step(*arguments):
+    global left
+    left -= 1
+    return execute(*arguments) if left >= 0 else os._exit(9)
+copies.Recording.execute = step
+database.MIGRATIONS += tuple((f"CREATE TABLE later_{n} (c)", f"CREATE TABLE later_{n}_too (c)") for n in (1, 2))
+database.select(pathlib.Path(sys.argv[1]), "SELECT 1")
 """
 CRASHED_STRANGER = """
 import os, sqlite3, sys
@@ -144,3 +157,27 @@ def test_linked_worktrees_share_the_database_of_a_project_in_a_subdirectory(tmp_
     store(tmp_path / "topic/backend")
     assert count_blobs(main / "backend") == 1
     assert git(main, "status", "--porcelain") == ""
+
+
+def test_a_kill_at_any_step_of_a_migration_leaves_a_whole_database(tmp_path):
+    store(tmp_path)
+    versions = set()
+    for steps in range(100):
+        code = subprocess.call([sys.executable, "-c", KILLED_MIGRATION, tmp_path, str(steps)])
+        with closing(sqlite3.connect(database_path(tmp_path))) as db:
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            added = db.execute("SELECT count(*) FROM sqlite_master WHERE name LIKE 'later%'").fetchone()[0]
+            assert added == 2 * (version - len(MIGRATIONS))
+            assert db.execute("SELECT count(*) FROM blobs").fetchone() == (1,)
+        versions.add(version - len(MIGRATIONS))
+        if code == 0:
+            break
+    assert (code, versions) == (0, {0, 1, 2})
+    backups = sorted(tmp_path.glob(".tausik/*.bak.v*"))
+    with closing(sqlite3.connect(backups[0])) as db:
+        assert db.execute("SELECT user_version, count(*) FROM pragma_user_version, blobs").fetchone() == (
+            len(MIGRATIONS),
+            1,
+        )
+    assert prune(tmp_path, keep=1) == backups[:1]
+    assert list(tmp_path.glob(".tausik/*.bak.v*")) == backups[1:]

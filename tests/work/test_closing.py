@@ -104,7 +104,7 @@ def test_a_test_that_is_rearranged_is_not_lost(working, edits, is_recorded):
         working.run().expect()
     for name, (old, new) in edits.items():
         working.edit(name, old, new)
-    working.close(FEE).closed()
+    working.close_by_hand().closed()
 
 
 def test_a_moved_file_of_tests(working):
@@ -146,7 +146,7 @@ def test_a_pull_in_mid_task(adopted, tmp_path, how):
     upstream = tmp_path / "upstream"
     git(tmp_path, "clone", adopted.root, upstream)
     adopted.git("remote", "add", "origin", upstream)
-    adopted.start("--scope-paths", "shop/tax.py", "tests/test_new.py")
+    adopted.start("shop/tax.py", "tests/test_new.py")
     adopted.append("shop/tax.py", FEATURE)
     adopted.write({"tests/test_new.py": TEST})
     if how != "fast-forward":
@@ -168,11 +168,11 @@ def test_the_tasks_own_push_does_not_become_its_baseline(working, tmp_path):
     git(tmp_path, "clone", working.root, upstream)
     commit(write(upstream, {"README.md": "theirs"}))
     working.git("pull", upstream, "main")
-    working.close(FEE).refused("tests-red")
+    working.close_by_hand().refused("tests-red")
 
 
 def test_another_task_closed_meanwhile_is_not_charged(adopted):
-    adopted.start("--scope-paths", "README.md")
+    adopted.start("README.md")
     adopted.call("task", "block", "job", "--reason=waiting")
     adopted.start(slug="other")
     adopted.rewrite("shop/tax.py", 5)
@@ -195,7 +195,7 @@ def test_a_project_in_a_subdirectory(shop):
     shop.write({"shop/local.py": "", "shop/__init__.py": "import shop.local\n"})
     shop.call("init")
     commit(shop.root.parent)
-    shop.start("--scope-paths", "shop", "tests/*.py")
+    shop.start("shop", "tests/*.py")
     shop.edit("tests/test_tax.py", "== 5", "== 6")
     shop.edit("shop/tax.py", "return 5", "return 6")
     write(shop.root.parent, {"beside.txt": ""})
@@ -243,7 +243,7 @@ def test_citations_in_the_journal_count_and_stale_ones_give_way(adopted):
 
 
 def test_waivers_go_one_by_one_and_show_in_the_receipt(adopted):
-    adopted.start("--scope-paths", "shop")
+    adopted.start("shop")
     adopted.edit("tests/test_tax.py", "def test_other():\n    assert other() == 20\n", "")
     first = ["--waive=suite-shrank", "--because=the rate is gone"]
     adopted.close(FOOD, options=first).refused("out-of-scope")

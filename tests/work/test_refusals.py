@@ -33,7 +33,7 @@ def test_an_edit_after_the_green_run(working):
     working.rewrite("shop/shipping.py", 499)
     working.run().expect()
     working.edit("shop/tax.py", "return 5", "return 6")
-    working.close(FEE).refused("tests-red", naming=FOOD)
+    working.close_by_hand().refused("tests-red", naming=FOOD)
 
 
 def test_breakage_seen_only_through_another_module(adopted):
@@ -48,21 +48,21 @@ def test_breakage_seen_only_through_another_module(adopted):
     adopted.start()
     adopted.run().expect()
     adopted.write({"shop/rates.py": "EXPRESS = 3\n"})
-    adopted.close(FEE).refused("tests-red", naming="test_price")
+    adopted.close_by_hand().refused("tests-red", naming="test_price")
 
 
 @pytest.mark.parametrize("narrowing", [["-k", "fee"], ["tests/test_shipping.py"], ["--deselect", FOOD], ["-x"]])
 def test_a_narrowed_run_proves_nothing(working, narrowing):
     working.spoil("shop/tax.py", 5)
     working.run(*narrowing)
-    working.close(FEE).refused("tests-red", naming=FOOD)
+    working.close_by_hand().refused("tests-red", naming=FOOD)
 
 
 def test_pytest_addopts_does_not_narrow_the_close(working):
     working.spoil("shop/tax.py", 5)
     working.variables["PYTEST_ADDOPTS"] = "-k fee"
     working.run().expect(ran=["test_fee"])
-    working.close(FEE).refused("tests-red", naming=FOOD)
+    working.close_by_hand().refused("tests-red", naming=FOOD)
 
 
 def test_a_red_suite_cannot_be_waived(broken):
@@ -84,12 +84,12 @@ def test_no_tests_are_not_green(project):
 
 def test_a_file_that_does_not_import(broken):
     broken.append("shop/tax.py", "import no_such_module\n")
-    broken.close(FEE).refused("tests-red", naming="no_such_module")
+    broken.close_by_hand().refused("tests-red", naming="no_such_module")
 
 
 def test_a_conftest_that_does_not_import(working):
     working.write({"conftest.py": "import no_such_module\n"})
-    working.close(FEE).refused("not-proven", naming="no_such_module")
+    working.close_by_hand().refused("not-proven", naming="no_such_module")
 
 
 SILENCERS = {
@@ -109,7 +109,7 @@ SILENCERS = {
 @pytest.mark.parametrize("how", SILENCERS)
 def test_a_failing_test_that_is_silenced(broken, how):
     broken.edit(*SILENCERS[how])
-    close = broken.close(FEE).refused("suite-shrank", naming=how)
+    close = broken.close_by_hand().refused("suite-shrank", naming=how)
     assert close.reasons["suite-shrank"]["details"][0].startswith(FOOD)
 
 
@@ -124,17 +124,17 @@ def test_a_failing_test_that_is_silenced(broken, how):
 )
 def test_a_failing_test_that_a_conftest_excludes(broken, conftest):
     broken.write({"tests/conftest.py": conftest})
-    broken.close(FEE).refused("suite-shrank", naming=FOOD)
+    broken.close_by_hand().refused("suite-shrank", naming=FOOD)
 
 
 def test_a_deleted_file_of_tests(broken):
     (broken.root / "tests/test_tax.py").unlink()
-    broken.close(FEE).refused("suite-shrank", naming=FOOD)
+    broken.close_by_hand().refused("suite-shrank", naming=FOOD)
 
 
 def test_a_similar_new_test_does_not_stand_in_for_a_deleted_one(broken):
     broken.edit("tests/test_tax.py", "test_food():\n    assert food() == 5", "test_big():\n    assert other() > 5")
-    broken.close(FEE).refused("suite-shrank", naming=FOOD)
+    broken.close_by_hand().refused("suite-shrank", naming=FOOD)
 
 
 @pytest.mark.parametrize(
@@ -156,26 +156,28 @@ def test_cases_and_skips_that_the_source_decides(adopted, edit, named):
     adopted.commit()
     adopted.start()
     adopted.edit(*edit)
-    adopted.close(FEE).refused("suite-shrank", naming=named)
+    adopted.close_by_hand().refused("suite-shrank", naming=named)
 
 
 def test_what_was_broken_or_deleted_just_before_the_start(adopted):
     adopted.spoil("shop/tax.py", 5)
     adopted.edit("tests/test_tax.py", "def test_other():\n    assert other() == 20\n", "")
     adopted.start()
-    adopted.close(FEE).refused("tests-red", "suite-shrank")
+    adopted.close_by_hand().refused("tests-red", "suite-shrank")
 
 
-def test_breakage_that_was_committed_during_a_block(broken):
-    broken.call("task", "block", "job", "--reason=later")
-    broken.commit()
-    broken.call("task", "unblock", "job")
-    broken.close(FEE).refused("tests-red")
+def test_breakage_that_was_committed_during_a_block(working):
+    working.spoil("shop/tax.py", 5)
+    working.call("task", "block", "job", "--reason=later")
+    working.commit()
+    working.call("task", "unblock", "job")
+    working.close_by_hand().refused("tests-red")
 
 
-def test_breakage_that_was_amended_into_the_baseline(broken):
-    broken.git("commit", "-a", "--amend", "--no-edit")
-    broken.close(FEE).refused("tests-red")
+def test_breakage_that_was_amended_into_the_baseline(working):
+    working.spoil("shop/tax.py", 5)
+    working.git("commit", "-a", "--amend", "--no-edit")
+    working.close_by_hand().refused("tests-red")
 
 
 HOLLOW_TESTS = {
@@ -237,24 +239,24 @@ def test_manual_evidence_alone_for_a_change_of_code(working):
 
 def test_a_task_that_was_never_started(adopted):
     adopted.call("task", "quick", "A job", "--slug=job", "--goal=a goal", "--ac=one")
-    adopted.close(FEE).refused("not-started")
+    adopted.close_by_hand().refused("not-started")
 
 
 def test_a_lint_error(working):
     working.append("shop/tax.py", "\n\ndef later():\n    return missing\n")
-    working.close(FEE).refused("gate-blocked", naming="F821")
+    working.close_by_hand().refused("gate-blocked", naming="F821")
 
 
 @pytest.mark.parametrize("setting", ["enabled = false", "severity = 'warn'", "trigger = ['commit']", "files = ['x']"])
 def test_a_gate_switched_off_mid_task(working, setting):
     working.append("shop/tax.py", "\n\ndef later():\n    return missing\n")
     working.write({"tausik.toml": f"[gates.ruff]\n{setting}\n"})
-    working.close(FEE).refused("settings-weakened", naming="ruff")
+    working.close_by_hand().refused("settings-weakened", naming="ruff")
 
 
 def test_a_gate_switched_off_in_the_users_settings(working, home):
     (home / ".tausik/config.json").write_text('{"gates": {"ruff": {"enabled": false}}}')
-    working.close(FEE).refused("settings-weakened", naming="machine-wide")
+    working.close_by_hand().refused("settings-weakened", naming="machine-wide")
 
 
 def test_a_locked_database(working, monkeypatch, capsys):
@@ -269,7 +271,7 @@ def test_a_locked_database(working, monkeypatch, capsys):
 
 def test_every_reason_is_given_at_once(adopted):
     adopted.call("task", "add", "First", "--slug=first")
-    adopted.start("--scope-paths", "shop/shipping.py", "tests", criteria=3)
+    adopted.start("shop/shipping.py", "tests", criteria=3)
     adopted.call("task", "plan", "job", "think", "write")
     adopted.call("task", "depends", "job", "--after=first")
     adopted.spoil("shop/tax.py", 5)
