@@ -46,7 +46,7 @@ def install(project, folder, module):
 def test_no_gate_runs_before_init(shop):
     shop.git("init")
     shop.append("shop/tax.py", UNDEFINED)
-    assert "gate" not in shop.run().expect().text
+    assert "tausik: gate" not in shop.run().expect().text
 
 
 def test_a_blocking_gate_fails_the_run_but_the_tests_are_still_reused(adopted, every_test):
