@@ -4,10 +4,11 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from tausik.git.worktrees import main_root
+from tausik.git.worktrees import find_worktree, main_root
 
 HOME_NAME = ".tausik"
 KEYS, RECEIPTS = "keys", "receipts"
+_PRIVATE = b"\n**/.tausik/cache/\n**/.tausik/tausik.db*\n"
 _SHARING = b"/*\n!/.gitignore\n!/keys/\n!/receipts/\n*.partial\n"
 
 
@@ -32,6 +33,13 @@ def share_home(root: Path) -> Path:
     ignore = ensure_home(root) / ".gitignore"
     if ignore.read_bytes().strip() == b"*":
         write_whole(ignore, _SHARING)
+    # That file is tracked, so it is gone on a branch from before `init`, where `git add -A` would take the database.
+    if worktree := find_worktree(root):
+        exclude = Path(worktree.common, "info", "exclude")
+        with suppress(OSError):  # a sandbox may keep git's folder read-only
+            rules = exclude.read_bytes() if exclude.exists() else b""
+            if _PRIVATE not in rules:
+                write_whole(exclude, rules + _PRIVATE)
     return ignore
 
 

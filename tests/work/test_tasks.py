@@ -60,6 +60,13 @@ def test_init_stages_only_what_is_shared_and_is_safe_to_repeat(root, tausik, hom
     assert sys.platform == "win32" or (home / ".tausik/keys/signing.pem").stat().st_mode & 0o077 == 0
 
 
+def test_the_database_stays_out_of_git_on_a_branch_from_before_init(root, tausik):
+    git(root, "commit", "-m", "init")
+    git(root, "switch", "--detach", "HEAD~")
+    assert (root / ".tausik/tausik.db").exists()
+    assert git(root, "status", "--porcelain") == ""
+
+
 def test_a_task_in_one_line_from_a_subfolder(root, tausik, monkeypatch):
     tausik("task", "add", "Cause", "--slug=cause")
     monkeypatch.chdir(root / "src")
