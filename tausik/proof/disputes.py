@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from tausik.config.root import PYTEST_CONFIGS
 from tausik.proof.edits import Edits
-from tausik.proof.forms import name_in_file
 from tausik.proof.runs import DESELECTED
 from tausik.proof.suites import Suite, file_of, is_live
 from tausik.selection.hindsight import reached
@@ -46,14 +45,9 @@ def disputed_files(edits: Edits, suite: Suite) -> set[str] | None:
     for test in reach.tests:
         outcome = suite.outcomes.get(test, DESELECTED)
         may_have_lost = (outcome != DESELECTED and not is_live(outcome)) or (test in reach.definitions and "[" in test)
-        if may_have_lost and not _is_new(edits, test):
+        if may_have_lost and not edits.is_new(test):
             disputed.add(file_of(test))
     return {path for path in disputed | reach.files if path in baseline.files}
-
-
-def _is_new(edits: Edits, test: str) -> bool:
-    path, name = file_of(test), name_in_file(test)
-    return path in edits.test_modules and name in edits.after(path) and name not in edits.before(path)
 
 
 def _doctests(text: bytes) -> set[bytes]:

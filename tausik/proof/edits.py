@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from tausik.gates.api import Change
-from tausik.proof.forms import Source, on_disk, source_of
+from tausik.proof.forms import Source, name_in_file, on_disk, source_of
 from tausik.proof.suites import PASSED, Suite, file_of, function_of
 from tausik.selection.places import is_test_code
 from tausik.selection.syntax.module import FUNCTIONS, Function, functions, parse
@@ -29,6 +29,10 @@ class Edits:
 
     def is_test_code(self, path: str) -> bool:
         return is_test_code(path) or (path in self._test_files and path.endswith(".py"))
+
+    def is_new(self, test: str) -> bool:
+        path, name = file_of(test), name_in_file(test)
+        return path in self.test_modules and name in self.after(path) and name not in self.before(path)
 
     def before(self, path: str) -> Source:
         return source_of(self.change.baseline.committed_text(path))

@@ -5,7 +5,7 @@ import copy
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from tausik.selection.syntax.module import FUNCTIONS, Function, chain, inner_statements, normalise, parse
@@ -21,13 +21,19 @@ class Source:
 
     def __init__(self, text: bytes | None) -> None:
         self.text = normalise(text or b"")
-        try:
-            self.statements = parse(self.text)
-        except (SyntaxError, ValueError, RecursionError):
-            self.statements = []
-        # "TestCart::test_total" -> the function, and the bodies that it stands in, innermost first
-        self._functions = dict(_functions(self.statements, "", []))
         self._scopes: dict[int, dict[str, list[ast.stmt]]] = {}
+
+    @cached_property
+    def statements(self) -> list[ast.stmt]:
+        try:
+            return parse(self.text)
+        except (SyntaxError, ValueError, RecursionError):
+            return []
+
+    @cached_property
+    def _functions(self) -> dict[str, tuple[Function, list[list[ast.stmt]]]]:
+        """By names such as TestCart::test_total: each function, and the bodies that it stands in, innermost first."""
+        return dict(_functions(self.statements, "", []))
 
     def __contains__(self, name: str) -> bool:
         return name in self._functions
@@ -99,7 +105,7 @@ class Source:
         return []
 
 
-source_of = cache(Source)
+source_of = lru_cache(maxsize=1024)(Source)
 
 
 def on_disk(root: Path, path: str) -> Source:

@@ -49,11 +49,10 @@ def find_past(edits: Edits, suite: Suite) -> Past:
 
 
 def _may_be_old(edits: Edits, test: str) -> bool:
-    path, name = file_of(test), name_in_file(test)
+    path = file_of(test)
     if "::" not in test:  # a file or a folder that could not be collected
         return any(f"{file}/".startswith(f"{path}/") for file in edits.change.baseline.files)
-    is_new = path in edits.test_modules and name in edits.after(path) and name not in edits.before(path)
-    return path in edits.change.baseline.files and not is_new
+    return path in edits.change.baseline.files and not edits.is_new(test)
 
 
 def _is_renamed(old: str, new: str, edits: Edits) -> bool:
