@@ -10,11 +10,10 @@ import pytest
 from pytest_tausik import summary
 from pytest_tausik.collection import Guard
 from pytest_tausik.failures import message_of
+from pytest_tausik.gates import gates_of
 from pytest_tausik.options import Scope, context_of, coverage_threshold, runs_as_module
 from tausik.config.settings import Settings
 from tausik.errors import TausikError, describe
-from tausik.gates.verdicts import INSIDE_GATE
-from tausik.git.worktrees import find_worktree
 from tausik.proof.misses import known_misses
 from tausik.proof.sessions import SessionRecord
 from tausik.selection.causes import fact
@@ -23,7 +22,7 @@ from tausik.selection.orders import Orders, PlannedOrders, SinceOrders
 from tausik.selection.plan import Plan
 from tausik.selection.record.imports import module_file
 from tausik.selection.record.recorder import Recorder
-from tausik.store.home import HOME_NAME, is_initialised
+from tausik.store.home import HOME_NAME
 
 if TYPE_CHECKING:
     from tausik.proof.beside import Beside
@@ -56,7 +55,7 @@ class Controller:
 
     def prepare(self, parser: pytest.Parser, settings: Settings) -> None:
         recorder, plan = self._recorder, self.plan
-        self._start_gates()
+        self._gates = gates_of(self._config, recorder.variables)
         context = context_of(self._config, parser, plan.places, settings, recorder.variables, recorder.import_path)
         try:
             plan.load(context)
@@ -128,19 +127,6 @@ class Controller:
             self.plan.index.discard()
             return f"the results could not be stored in {self._config.rootpath / HOME_NAME} ({describe(error)})"
         return None
-
-    def _start_gates(self) -> None:
-        root, variables = self._config.rootpath, self._recorder.variables
-        # An unpacked source release has the keys, but no baseline to judge a change by.
-        if (
-            is_initialised(root)
-            and find_worktree(root)
-            and not (self._config.option.collectonly or INSIDE_GATE in variables)
-        ):
-            from tausik.proof.beside import Beside
-
-            self._gates = Beside(root, variables, self._recorder.started)
-            self._config.add_cleanup(self._gates.abandon)
 
     def _hear_gates(self, gates: Beside, session: pytest.Session) -> None:
         from tausik.proof.beside import could_not_run

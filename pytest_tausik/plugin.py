@@ -39,6 +39,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Pa
     is_asked_for = flags.tausik or flags.tausik_why or flags.tausik_all or flags.tausik_since is not None
     if is_asked_for and not early_config.pluginmanager.has_plugin("pytest_tausik.trial"):
         sys.meta_path.insert(0, _OwnModules())
+        from pytest_tausik.gates import start_early
+
+        start_early(early_config)
         from pytest_tausik.session import start
 
         start(early_config, parser)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -18,9 +19,9 @@ class Judged(NamedTuple):
 
 
 class Beside:
-    def __init__(self, root: Path, variables: Mapping[str, str], started_ns: int) -> None:
+    def __init__(self, root: Path, variables: Mapping[str, str]) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "tausik.work.gatekeeper", str(started_ns)],
+            [sys.executable, "-P", "-m", "tausik.work.gatekeeper", str(time.time_ns())],
             cwd=root,
             env=variables,
             stdin=subprocess.PIPE,
