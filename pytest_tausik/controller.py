@@ -78,6 +78,12 @@ class Controller:
         if data := getattr(node, "workeroutput", {}).pop("tausik", None):
             self._record.reports.append(Findings.loads(data))
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self) -> None:
+        if self._gates:
+            with self._guard():
+                self._gates.wait_for_content()
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._record.started_tests.add(report.nodeid)
         self.pytest_collectreport(report)

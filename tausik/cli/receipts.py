@@ -35,6 +35,9 @@ def described(closure: dict[str, Any]) -> Iterator[str]:
     yield f"Suite: {', '.join(f'{count} {outcome}' for outcome, count in closure['suite'].items()) or 'not run'}"
     yield "Gates: " + ", ".join(f"{gate['name']} {gate['outcome']}" for gate in closure["gates"])
     yield from (f"Red at the baseline too: {test}" for test in closure["redAtBaseline"])
+    yield from (f"Its checks were rewritten: {test}" for test in closure["rewritten"])
+    if closure["scopeChanged"]:
+        yield f"The scope was changed during the task, to: {' '.join(closure['scope']) or 'anything'}"
     for waiver in closure["waivers"]:
         yield f"Waived {waiver['code']}: {prose(waiver['because'])}"
         yield from (f"    {line}" for line in waiver["covers"])

@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -21,18 +20,24 @@ class Judged(NamedTuple):
 class Beside:
     def __init__(self, root: Path, variables: Mapping[str, str]) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "tausik.work.gatekeeper", str(time.time_ns())],
+            [sys.executable, "-P", "-m", "tausik.work.gatekeeper"],
             cwd=root,
             env=variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
+            bufsize=0,
         )
+
+    def wait_for_content(self) -> None:
+        """Until it has looked at the work tree, which the tests may write to."""
+        assert self._process.stdout is not None
+        self._process.stdout.read(1)
 
     def finish(self, suspects: Iterable[str]) -> Judged:
         """`suspects` are the files that the run itself saw change."""
         answer, errors = self._process.communicate(json.dumps(list(suspects)).encode() + b"\n")
-        if not answer:
+        if not answer.strip():
             last_words = errors.decode("utf-8", "replace").splitlines()[-3:]
             return could_not_run([f"their process ended with {self._process.returncode}", *last_words])
         content, verdicts, moved = json.loads(answer)

@@ -8,11 +8,21 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from tausik.selection.syntax.module import FUNCTIONS, Function, chain, inner_statements, normalise, parse
+from tausik.selection.syntax.module import (
+    FUNCTIONS,
+    Function,
+    all_statements,
+    chain,
+    inner_statements,
+    normalise,
+    parse,
+)
 from tausik.selection.syntax.statements import binds
 
 _IS_CHECK = re.compile(r"_*(assert|check|verify|expect)|(raises|warns|deprecated_call|fail|RaisesGroup)$").match
 _RUNS_UNASKED = re.compile(r"(setup|teardown|setUp|tearDown|asyncSetUp)\w*|pytestmark").fullmatch
+_SKIPS = frozenset({"skip", "skipTest", "xfail"})
+_MOST_CASES = 1000
 _SWALLOWS = frozenset({"AssertionError", "Exception", "BaseException"})
 
 
@@ -61,12 +71,29 @@ class Source:
     def checks(self, name: str) -> list[str]:
         """Each check that can fail, those in its file's helpers included."""
         function, bodies = self._functions[name]
-        return list(self._checks(function.body, bodies, (function,)))
+        asked = (one for parameter in function.args.args for one in self._find(parameter.arg, bodies))
+        fixtures = [one for one in asked if isinstance(one, FUNCTIONS) and "fixture" in _names(one.decorator_list)]
+        return [check for one in (*fixtures, function) for check in self._checks(one.body, bodies, (one,))]
+
+    def ways_out(self, name: str) -> int:
+        """How many statements let the test get past one of its checks."""
+        function, bodies = self._functions[name]
+        count = 0
+        for one in all_statements(function.body, stop_at=FUNCTIONS):
+            leaves = isinstance(one, ast.Return | ast.Continue | ast.Break) and one is not function.body[-1]
+            skips = any(chain(call.func)[-1] in _SKIPS for call in _calls(one))
+            guards = isinstance(one, ast.If) and not one.orelse and not _raises(one.body[-1])
+            count += leaves or skips or (guards and any(self._checks([one], bodies, (function,))))
+        return count
 
     def _checks(
         self, block: Iterable[ast.stmt], bodies: list[list[ast.stmt]], calling: tuple[Function, ...]
     ) -> Iterator[str]:
         for statement in _reachable(block):
+            if isinstance(statement, ast.For):
+                # A loop over a list of cases makes its checks once for each.
+                once = list(self._checks(statement.body, bodies, calling))
+                yield from (f"{check} for {ast.unparse(case)}" for case in _cases(statement)[1:] for check in once)
             if isinstance(statement, ast.Assert):
                 yield from map(ast.unparse, _conditions(statement.test))
             elif isinstance(statement, ast.Raise) and "AssertionError" in _names([statement]):
@@ -161,6 +188,19 @@ def _reachable(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
                 inner = getattr(statement, field, [])
                 for one in [inner] if field not in ("handlers", "cases") else [part.body for part in inner]:
                     yield from _reachable(one)
+
+
+def _cases(loop: ast.For) -> list[ast.expr]:
+    return loop.iter.elts[:_MOST_CASES] if isinstance(loop.iter, ast.List | ast.Tuple) and not _has_loop(loop) else []
+
+
+def _has_loop(loop: ast.For) -> bool:
+    """Only the innermost is unrolled, or the count would grow with the power of their depth."""
+    return any(isinstance(one, ast.For) for one in all_statements(loop.body))
+
+
+def _raises(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Raise) or any(chain(call.func)[-1] == "fail" for call in _calls(statement))
 
 
 def _swallows(handler: ast.ExceptHandler) -> bool:

@@ -13,6 +13,7 @@ from tausik.reasons import counted
 from tausik.selection.places import is_test_file
 
 Cases = Mapping[str, str | None]
+_EXAMPLES = re.compile(rb"(?m)^[ \t]*>>> (?!.*\+SKIP)").findall
 _NOW = {DESELECTED: "deselected by settings or a conftest file", XPASSED: "marked xfail"}
 
 
@@ -21,6 +22,7 @@ class Losses:
         self._edits, self._now, self._then = edits, by_function(suite.outcomes), by_function(past.outcomes)
         self._broken = {name for name in suite.failures if "::" not in name}  # refused as red, not as lost
         self._words = edits.renamed_words
+        self.rewritten: list[str] = []  # tests that make as many checks as before, but others
         self._newcomers: list[str] = []
         self._gained: Counter[str] = Counter()  # checks that live tests make now and did not before
         unread = [path for path in edits.test_modules if past.problem or path in past.failures]
@@ -43,8 +45,9 @@ class Losses:
             for test in self._now
             if test not in self._then and (file_of(test) in known or file_of(test) in edits.change.paths)
         ]
+        self.lost = [*self._lost_tests(), *self._lost_examples()]
 
-    def __iter__(self) -> Iterator[str]:
+    def _lost_tests(self) -> Iterator[str]:
         for test, cases in self._then.items():
             live = {case: outcome for case, outcome in cases.items() if is_live(outcome)}
             if any(f"{file_of(test)}/".startswith(f"{broken}/") for broken in self._broken) or (cases and not live):
@@ -57,6 +60,18 @@ class Losses:
             elif loss := self._lost_cases(test, live, heir) or self._lost_checks(test, heir):
                 yield f"{test} {loss}"
 
+    def _lost_examples(self) -> Iterator[str]:
+        """Of doctests. One may have moved to another file."""
+        edits = self._edits
+        collected = {file_of(test) for test in self._now if "." in name_in_file(test)}
+        paths = [path for path in edits.change.paths if path in collected]
+        before, after = (sum(len(_EXAMPLES(side(path).text)) for path in paths) for side in (edits.before, edits.after))
+        fewer = [
+            path for path in paths if len(_EXAMPLES(edits.after(path).text)) < len(_EXAMPLES(edits.before(path).text))
+        ]
+        if after < before:
+            yield f"{fewer[0]} lost {counted(before - after, 'doctest example')}"
+
     def _heir_of(self, test: str) -> str | None:
         """The test with the same body, or else the one with the same name in another place."""
         name, before = name_in_file(test), self._edits.before(file_of(test))
@@ -64,12 +79,22 @@ class Losses:
         same = (
             other for other in self._newcomers if self._plain(self._source(other).body(name_in_file(other))) == body
         )
-        namesakes = (other for other in self._unexplained if other.rpartition("::")[2] == test.rpartition("::")[2])
+        namesakes = (other for other in self._unexplained if self._is_namesake(test, other))
         heir = next(same, None) or next(namesakes, None)
         for candidates in (self._newcomers, self._unexplained):
             if heir in candidates:
                 candidates.remove(heir)
         return heir
+
+    def _is_namesake(self, test: str, other: str) -> bool:
+        """Unrelated tests share names such as test_empty, so it has to share a check or its subject too."""
+        if other.rpartition("::")[2] != test.rpartition("::")[2]:
+            return False
+        old, new = (self._edits.before(file_of(test)), name_in_file(test)), (self._source(other), name_in_file(other))
+        if old[1] not in old[0] or new[1] not in new[0]:  # inherited or generated
+            return True
+        is_about_the_same = old[0].names(old[1]) - self._words <= new[0].names(new[1])
+        return is_about_the_same or bool(self._checks(*old) & self._checks(*new))
 
     def _lost_cases(self, test: str, live: Cases, heir: str) -> str | None:
         old = [case[len(test) :] for case in live]
@@ -86,18 +111,36 @@ class Losses:
             missing = len(gone) - edited.total()
         else:
             missing = len(gone) - len(fresh)
+        if missing > 0 and name_in_file(heir) in self._source(heir):  # they may have been given a test of their own
+            body = self._source(heir).body(name_in_file(heir))
+            twins = (one for one in self._newcomers if self._source(one).body(name_in_file(one)) == body)
+            missing -= sum(is_live(outcome) for one in twins for outcome in self._now[one].values())
         return f"lost {counted(missing, 'parameter case')}: {', '.join(gone[:3])}" if missing > 0 else None
 
     def _lost_checks(self, test: str, heir: str) -> str | None:
         if file_of(test) not in self._edits.test_modules or name_in_file(heir) not in self._source(heir):
             return None
-        old = self._checks(self._edits.before(file_of(test)), name_in_file(test))
-        new = self._checks(self._source(heir), name_in_file(heir))
+        before, after = (
+            (self._edits.before(file_of(test)), name_in_file(test)),
+            (self._source(heir), name_in_file(heir)),
+        )
+        old, new = self._checks(*before), self._checks(*after)
         dropped = old - new - self._gained
         # Three assertions may have become one assertion with three cases.
-        more_cases = len(self._now.get(heir, ())) / max(len(self._then[test]), 1) if self._then[test] else 1
-        missing = dropped.total() - (new - old).total() * max(more_cases, 1)
-        return f"lost {counted(round(missing) or 1, 'assertion')}: {next(iter(dropped))}" if missing > 0 else None
+        more_cases = max(len(self._now.get(heir, ())) / (len(self._then[test]) or 1), 1)
+        missing = dropped.total() - (new - old).total() * more_cases - self._put_in_helpers(before, after)
+        if missing > 0:
+            return f"lost {counted(round(missing) or 1, 'assertion')}: {next(iter(dropped))}"
+        if test in self._now and before[1] in before[0] and after[0].ways_out(after[1]) > before[0].ways_out(before[1]):
+            return "can now get past a check: it has a new return, skip or condition"
+        self.rewritten += [heir] if dropped else []
+        return None
+
+    def _put_in_helpers(self, before: tuple[Source, str], after: tuple[Source, str]) -> int:
+        """The checks of the helpers in other changed files that the test has begun to use."""
+        words = after[0].names(after[1]) - before[0].names(before[1])
+        others = (source for source in map(self._edits.after, self._edits.test_modules) if source is not after[0])
+        return sum(len(source.checks(word)) for source in others for word in words if word in source)
 
     def _checks_moved(self, test: str) -> bool:
         """It was split up, or merged into another test."""

@@ -9,6 +9,7 @@ from tausik.credentials import credential_in
 from tausik.errors import TausikError
 from tausik.git.commands import stage
 from tausik.git.content import of_work_tree
+from tausik.git.history import is_merging
 from tausik.proof import keys, receipts
 from tausik.proof.ability import show_able_to_fail
 from tausik.proof.suites import function_of
@@ -64,9 +65,11 @@ def _prove(
     waivers: Mapping[str, str],
 ) -> Closed:
     _check_request(task, given, waivers)
+    if is_merging(root):
+        raise TausikError("merging", "a merge is under way", "Commit it first, so that it counts as not the task's.")
     key = keys.signing_key()
     inquiry = Inquiry(root, task)
-    supports = evidence.weigh(len(task.criteria), given, logged, inquiry.suite)
+    supports = evidence.weigh(len(task.criteria), given, logged, inquiry.suite, inquiry.objection)
     cited = list(dict.fromkeys(function_of(test) for support in supports for test in support.tests))
     abilities = show_able_to_fail(cited, inquiry.edits, inquiry.settings)
     reasons += [*rules.proof(inquiry), *rules.citations(task, supports, inquiry), *rules.abilities(abilities)]

@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -68,7 +68,13 @@ def in_journal(messages: Iterable[str]) -> list[Citation]:
     return [citation for citation in found if citation and (citation.manual or "::" in citation.text)]
 
 
-def weigh(count: int, given: Sequence[Citation], logged: Sequence[Citation], suite: Suite) -> list[Support]:
+def weigh(
+    count: int,
+    given: Sequence[Citation],
+    logged: Sequence[Citation],
+    suite: Suite,
+    objection: Callable[[str], str | None] = lambda test: None,
+) -> list[Support]:
     """The journal cannot be corrected, so a bad line there counts only where nothing else does."""
     functions = by_function(suite.outcomes)
     supports = []
@@ -80,7 +86,7 @@ def weigh(count: int, given: Sequence[Citation], logged: Sequence[Citation], sui
                 support.manual.append(citation.manual)
                 continue
             for test in list(_tests_in(citation.text, suite)) or [citation.text]:
-                if problem := _problem(test, functions):
+                if problem := _problem(test, functions) or objection(test):
                     (support.problems if own else stale).append(f"{test} {problem}")
                 elif test not in support.tests:
                     support.tests.append(test)

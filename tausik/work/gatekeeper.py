@@ -4,9 +4,9 @@ import json
 import os
 import signal
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TextIO
 
 from tausik import processes
 from tausik.config.schema import VERIFY
@@ -16,22 +16,19 @@ from tausik.gates.registry import declared, in_force
 from tausik.gates.runner import run_gates
 from tausik.git.content import of_work_tree
 from tausik.proof.beside import Judged, could_not_run
-from tausik.selection.fingerprints import stamp
 from tausik.work import scope, tasks
 from tausik.work.baselines import change_of
 
 
-def judge(root: Path, started_ns: int) -> Judged:
+def judge(root: Path, answer: TextIO) -> Judged:
     task = None
     with suppress(TausikError):  # pytest says what is wrong with the database
         task = tasks.active(root)
     change = change_of(root, task)
-    # The tests have a head start on this process.
-    window = range(started_ns, time.time_ns())
-    early = [path for path in change.existing if (found := stamp(str(root / path))) and found[4] in window]
+    print(file=answer, flush=True)  # the tests wait for this
     verdicts = run_gates(in_force(declared(scope), load_settings(root)).values(), change, [VERIFY])
     suspects = json.loads(sys.stdin.readline())  # comes when the tests have ended
-    moved = {*early, *of_work_tree(root).differences(change.content), *change.content.files.keys() & suspects}
+    moved = {*of_work_tree(root).differences(change.content), *change.content.files.keys() & suspects}
     return Judged(None if moved else change.content.id, verdicts, sorted(moved))
 
 
@@ -40,12 +37,12 @@ def main() -> None:
     with os.fdopen(os.dup(1), "w") as answer:
         os.dup2(2, 1)  # a gate may print
         try:
-            judged = judge(Path.cwd(), int(sys.argv[1]))
+            judged = judge(Path.cwd(), answer)
         except TausikError as error:
             judged = could_not_run([error.message, error.fix])
         except Exception as error:
             judged = could_not_run([describe(error)])
-        json.dump(judged, answer)
+        print("\n" + json.dumps(judged), file=answer)
     processes.stop_all()
     os._exit(0)  # pytest is waiting, and a gate that ran out of time may still be busy
 

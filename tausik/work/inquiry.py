@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from tausik.config.schema import BLOCK, TASK_DONE, VERIFY
 from tausik.config.settings import PROJECT, Tier, merge, project_tier, user_tiers
@@ -14,9 +14,10 @@ from tausik.gates.weakening import standing_weakenings, weakenings
 from tausik.processes import Finished
 from tausik.proof.edits import Edits
 from tausik.proof.launch import run_pending
+from tausik.proof.losses import Losses
 from tausik.proof.past import Past, find_past, recorded_past
 from tausik.proof.runs import RecordedRun
-from tausik.proof.suites import Suite, suite_on
+from tausik.proof.suites import PASSED, Suite, file_of, function_of, suite_on
 from tausik.work import scope
 from tausik.work.baselines import change_of, start_of
 from tausik.work.tasks import Task
@@ -63,6 +64,22 @@ class Inquiry:
     @property
     def weakened(self) -> list[str]:
         return list(dict.fromkeys([*standing_weakenings(self._declared, self._tiers), *self.weakened_meanwhile]))
+
+    @cached_property
+    def losses(self) -> Losses:
+        return Losses(self.edits, self.suite, self.past)
+
+    def objection(self, test: str) -> str | None:
+        """To citing a test that passed."""
+        path = PurePosixPath(file_of(test))
+        if self.change.content.files.keys().isdisjoint(map(str, (path, *path.parents))):
+            return "is in a file that git ignores"
+        # An old test may have cases for another platform. In the task's own, each has to pass.
+        cases = self.suite.outcomes.items() if test in self.edits.tests else ()
+        left_out = (
+            f"{case} was {outcome}" for case, outcome in cases if function_of(case) == test and outcome != PASSED
+        )
+        return next((f"did not pass in every case: {one}" for one in left_out), None)
 
     @cached_property
     def _earlier_tiers(self) -> list[Tier]:

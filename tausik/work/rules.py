@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
-from tausik.proof.losses import Losses
 from tausik.proof.sabotage import COULD_NOT_RUN, NEVER_RED, Ability
 from tausik.proof.suites import PASSED
 from tausik.reasons import Reason, capped, counted
@@ -17,6 +16,7 @@ WAIVABLE = (
     *("suite-shrank", "out-of-scope", "settings-weakened"),
 )
 _REDS_SHOWN = 10
+_BY_HAND = "break the code yourself, see an assertion of the test fail under `pytest --tausik`, and undo the break"
 
 
 def readiness(task: Task, waits_for: Sequence[str]) -> Iterator[Reason]:
@@ -66,20 +66,17 @@ def abilities(found: Mapping[str, Ability]) -> Iterator[Reason]:
         return [f"{test}: {ability.detail}" for test, ability in found.items() if ability.how == how]
 
     if lines(NEVER_RED):
-        fix = "Make it check a result of the real code. `tausik prove NODEID` tries it again."
+        fix = f"Make it check a result of the real code. If it does: {_BY_HAND}."
         yield Reason(NEVER_RED, "a cited test has not been shown able to fail", fix, lines(NEVER_RED))
     if lines(COULD_NOT_RUN):
-        fix = (
-            "Break the code yourself, see the test fail under `pytest --tausik`, and undo the break;"
-            " or allow what it needs as `programs` or `addresses` in [tool.tausik.prove]."
-        )
+        fix = f"Allow what it needs as `programs` or `addresses` in [tool.tausik.prove], or {_BY_HAND}."
         yield Reason(COULD_NOT_RUN, "a cited test could not be sabotaged safely", fix, lines(COULD_NOT_RUN))
 
 
 def shrinkage(inquiry: Inquiry) -> Iterator[Reason]:
     if inquiry.suite.is_complete:
         fix = "Put back what was lost."
-        if lost := list(Losses(inquiry.edits, inquiry.suite, inquiry.past)):
+        if lost := inquiry.losses.lost:
             yield Reason("suite-shrank", "the suite has shrunk since the baseline", fix, capped(lost))
         elif problem := inquiry.past.problem:
             message = "the suite may have shrunk: pytest did not run on the baseline"
@@ -109,7 +106,7 @@ def _tests(inquiry: Inquiry) -> Iterator[Reason]:
         fix = "Have git ignore the files that the tests write, and do not edit during a run."
         yield Reason("not-proven", "files changed while the tests ran", fix, capped(inquiry.restless))
     elif not suite.is_complete:
-        output = inquiry.pytest.tail() if inquiry.pytest else ()
+        output = inquiry.pytest.tail(8) if inquiry.pytest else ()
         yield Reason("not-proven", "the suite did not run to its end", "Make `pytest --tausik` pass.", output)
     elif not suite.count(PASSED):
         yield Reason("not-proven", "no test passed, and that is not green", "Write a test.")

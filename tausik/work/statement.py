@@ -13,6 +13,7 @@ from tausik.proof.receipts import Prose, own_files
 from tausik.proof.sabotage import NEVER_RED, Ability
 from tausik.proof.suites import function_of
 from tausik.reasons import Reason, capped
+from tausik.store.database import select
 from tausik.work.baselines import start_of
 from tausik.work.evidence import Support
 from tausik.work.inquiry import Inquiry
@@ -20,6 +21,9 @@ from tausik.work.records import now
 from tausik.work.tasks import Task
 
 _MOST_LISTED = 20
+_SCOPE_CHANGED = """SELECT 1 FROM events WHERE entity = 'task' AND slug = ?1
+    AND json_type(details, '$.scope_paths') IS NOT NULL AND id > (
+        SELECT max(id) FROM events WHERE entity = 'task' AND slug = ?1 AND json_extract(details, '$.attempts') = 1)"""
 _QUOTES_NOTHING = ("out-of-scope", "settings-weakened", "manual-only")
 
 
@@ -41,6 +45,7 @@ def closure_of(
         "baseline": {"commit": start and start.mark.commit, "content": change.baseline.id},
         "files": own_files(change.content, list(change.paths)),
         "scope": task.scope_paths,
+        "scopeChanged": bool(select(inquiry.root, _SCOPE_CHANGED, task.slug)),
         "criteria": [
             {
                 "text": Prose(criterion),
@@ -52,6 +57,7 @@ def closure_of(
         "suite": {outcome: suite.count(outcome) for outcome in outcomes},
         # Without their parameters, which may hold anything.
         "redAtBaseline": capped(list(dict.fromkeys(map(function_of, inquiry.old_reds))), _MOST_LISTED),
+        "rewritten": capped(inquiry.losses.rewritten if suite.is_complete else [], _MOST_LISTED),
         "gates": [dict(zip(("name", "severity", "outcome"), gate, strict=True)) for gate in gates],
         "waivers": [{"code": one.code, "because": Prose(because), "covers": _covered(one)} for one, because in waived],
         "weakened": inquiry.weakened,

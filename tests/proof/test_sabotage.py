@@ -7,8 +7,9 @@ import sys
 import pytest
 
 CODE = """\
-import enum, functools, sys
+import enum, functools, re, sys
 LIMIT = 30
+WORD = re.compile("a+")
 class Colour(enum.Enum):
     RED, BLUE = 1, 2
 class Cart:
@@ -46,6 +47,8 @@ def cart():
 
 def test_constant():
     assert app.LIMIT == 30
+def test_pattern():
+    assert app.WORD.fullmatch("aa")
 def test_fixture(cart):
     assert cart.items == [1]
 def test_raises():
@@ -100,7 +103,7 @@ def prove(project, *names):
 def test_tests_of_many_kinds_are_shown_able_to_fail(project):
     project.write({"app.py": CODE, "test_app.py": TESTS})
     project.adopt().run().expect()
-    assert len(project.ask("never-red")["tests"]) == 12
+    assert len(project.ask("never-red")["tests"]) == 13
     assert {
         name: test["how"] for name, test in prove(project, "test_app.py").items() if test["how"] != "sabotage"
     } == {}

@@ -107,6 +107,26 @@ def test_a_test_that_is_rearranged_is_not_lost(working, edits, is_recorded):
     working.close_by_hand().closed()
 
 
+def test_cases_may_get_a_test_and_checks_a_helper_of_their_own(shop):
+    cases = "@pytest.mark.parametrize('n', {})\ndef test_{}(n):\n    assert food() > n\n"
+    both = "    assert food() < 9\n    assert food() > 1\n"
+    start = "import pytest\nfrom shop.tax import food\n"
+    shop.write({"tests/test_x.py": f"{start}{cases.format([1, 2], 'a')}def test_c():\n{both}"})
+    shop.adopt().start()
+    shop.write({"tests/helpers.py": "def within(n):\n    assert n < 9\n    assert n > 1\n"})
+    split = cases.format([1], "a") + cases.format([2], "b")
+    shop.write({"tests/test_x.py": f"from helpers import within\n{start}{split}def test_c():\n    within(food())\n"})
+    shop.close_by_hand().closed()
+
+
+def test_the_receipt_tells_of_rewritten_checks_and_a_changed_scope(adopted):
+    adopted.start("shop")
+    adopted.edit("tests/test_tax.py", "food() == 5", "food() is not None")
+    adopted.call("task", "update", "job", "--scope-paths", "tests")
+    closure = adopted.close_by_hand().closed().closure
+    assert (closure["rewritten"], closure["scopeChanged"]) == ([FOOD], True)
+
+
 def test_a_moved_file_of_tests(working):
     working.git("mv", "tests/test_tax.py", "tests/test_rates.py")
     working.close("tests/test_rates.py::test_food").closed()
@@ -141,24 +161,34 @@ def test_the_settings_may_select_the_suite(shop):
     assert shop.close(FOOD).closed().closure["suite"] == {"deselected": 1, "passed": 4}
 
 
-@pytest.mark.parametrize("how", ["fast-forward", "merge", "rebase"])
+@pytest.mark.parametrize("how", ["uncommitted", "merge", "rebase"])
 def test_a_pull_in_mid_task(adopted, tmp_path, how):
     upstream = tmp_path / "upstream"
     git(tmp_path, "clone", adopted.root, upstream)
     adopted.git("remote", "add", "origin", upstream)
+    adopted.edit("shop/shipping.py", "def fee", "# unpushed\ndef fee")
+    adopted.commit()
     adopted.start("shop/tax.py", "tests/test_new.py")
     adopted.append("shop/tax.py", FEATURE)
     adopted.write({"tests/test_new.py": TEST})
-    if how != "fast-forward":
+    if how != "uncommitted":
         adopted.commit()
     # The teammate breaks a test, deletes another, leaves the scope and weakens a gate.
     theirs = "from shop.shipping import fee\n\n\ndef test_fee():\n    assert fee() == 1\n"
+    write(upstream, {"shop/shipping.py": (upstream / "shop/shipping.py").read_text() + "# theirs\n"})
     commit(write(upstream, {"tests/test_shipping.py": theirs, "tausik.toml": "[gates.ruff]\nseverity = 'warn'\n"}))
     adopted.git("pull", "--rebase" if how == "rebase" else "--no-rebase", "origin", "main")
     closure = adopted.close(NEW).closed().closure
     assert list(closure["files"]) == ["shop/tax.py", "tests/test_new.py"]
-    assert closure["redAtBaseline"] == [FEE]
+    assert (closure["redAtBaseline"], closure["rewritten"], closure["scopeChanged"]) == ([FEE], [], False)
     assert closure["weakened"] == ["the gate ruff only warns (project)"]
+
+
+def test_a_fast_forward_over_a_teammates_red_test(working, tmp_path):
+    git(tmp_path, "clone", working.root, "upstream")
+    commit(write(tmp_path / "upstream", {"tests/test_red.py": "def test_red():\n    assert not id\n"}))
+    working.git("pull", tmp_path / "upstream", "main")
+    assert working.close_by_hand().closed().closure["files"] == {}
 
 
 def test_the_tasks_own_push_does_not_become_its_baseline(working, tmp_path):

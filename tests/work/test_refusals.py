@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from scratch import commit, git, write
 from tausik.cli.main import run
 from tausik.store import database
 
@@ -101,6 +102,8 @@ SILENCERS = {
     "no longer collected": ("tests/test_tax.py", "def test_food", "__test__ = False\ndef test_food"),
     "lost 1 assertion": ("tests/test_tax.py", "assert food() == 5", "food()"),
     "lost 1 assertion: food": ("tests/test_tax.py", "    assert food", "    return\n    assert food"),
+    "past a check": ("tests/test_tax.py", "    assert food", "    if food() > 5:\n        return\n    assert food"),
+    "or condition": ("tests/test_tax.py", "    assert food", "    if food() < 6:\n        assert food"),
     "deselected": ("pytest.ini", "[pytest]", f"[pytest]\naddopts = --deselect {FOOD}"),
     "collected": ("pytest.ini", "[pytest]", "[pytest]\naddopts = --ignore tests/test_tax.py"),
 }
@@ -157,6 +160,59 @@ def test_cases_and_skips_that_the_source_decides(adopted, edit, named):
     adopted.start()
     adopted.edit(*edit)
     adopted.close_by_hand().refused("suite-shrank", naming=named)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cut"),
+    [
+        ("tests/test_x.py", "def test_x():\n    for n in (1, 2, 3):\n        assert n\n", "2, "),
+        ("tests/test_x.py", "import pytest\n@pytest.fixture\ndef n():\n    assert id\ndef test_x(n): ...\n", "assert "),
+        ("shop/x.py", 'def g():\n    """\n    >>> 1\n    1\n    >>> 2\n    2\n    """\n', ">>> 2\n    2\n"),
+    ],
+    ids=["loop", "fixture", "doctest"],
+)
+def test_checks_that_are_no_assert_of_the_test_itself(shop, name, text, cut):
+    shop.configure("addopts = --doctest-modules")
+    shop.write({name: text})
+    shop.adopt().start()
+    shop.edit(name, cut, "")
+    shop.close_by_hand().refused("suite-shrank", naming="lost 1")
+
+
+def test_an_unrelated_namesake_does_not_stand_in_for_a_deleted_test(working):
+    working.edit("tests/test_tax.py", "def test_food():\n    assert food() == 5\n", "")
+    working.append("tests/test_shipping.py", "def test_food():\n    assert fee() > 5\n")
+    working.close_by_hand().refused("suite-shrank", naming=FOOD)
+
+
+def test_a_merge_that_drops_the_other_sides_test(working, tmp_path):
+    git(tmp_path, "clone", working.root, "upstream")
+    with open(tmp_path / "upstream/tests/test_tax.py", "a") as theirs:
+        theirs.write("def test_theirs():\n    assert food()\n")
+    commit(tmp_path / "upstream")
+    working.write({"README.md": "# Shop\n"})
+    working.commit()
+    working.git("pull", "--no-rebase", "--no-commit", tmp_path / "upstream", "main")
+    working.close_by_hand().refused("merging")
+    working.git("checkout", "HEAD", "tests/test_tax.py")
+    working.commit()
+    working.close_by_hand().refused("suite-shrank", naming="test_theirs is deleted")
+
+
+def test_breakage_merged_from_a_side_branch_of_this_clone(working, tmp_path):
+    working.git("worktree", "add", tmp_path / "side")
+    commit(write(tmp_path / "side", {"shop/tax.py": "def food():\n    return 6\ndef other():\n    return 20\n"}))
+    working.git("worktree", "remove", tmp_path / "side")
+    working.git("merge", "side")
+    working.close_by_hand().refused("tests-red")
+
+
+def test_a_cited_test_with_a_case_left_out_or_outside_git(working):
+    cases = "@pytest.mark.parametrize('n', [1, pytest.param(0, marks=pytest.mark.xfail)])\n"
+    working.write({"tests/test_new.py": f"import pytest\n{cases}def test_new(n):\n    assert n\n"})
+    working.close(NEW).refused("bad-citation", naming="[0] was xfailed")
+    working.write({".gitignore": "test_new.py\n"})
+    working.close(f"{NEW}[1]").refused("bad-citation", naming="git ignores")
 
 
 def test_what_was_broken_or_deleted_just_before_the_start(adopted):

@@ -41,6 +41,8 @@ def alterations(target: ast.stmt) -> Iterator[Alteration]:
     if not isinstance(target, FUNCTIONS):
         assert isinstance(target, ast.Assign | ast.AnnAssign)
         yield Alteration("is given a wrong value", LIKELY, line, partial(_wrap, [target], _SPOIL))
+        if target.value and not isinstance(target.value, ast.Constant):
+            yield Alteration("is made from wrong literals", LIKELY, line, partial(_spoil_literals, target.value))
         yield Alteration("is given an empty value", LAST_RESORT, line, partial(_wrap, [target], _HOLLOW))
         return
     own = list(own_nodes(target.body))
@@ -126,6 +128,12 @@ def _wrap(holders: list[_Valued], function: str) -> None:
     for holder in holders:
         if holder.value:
             holder.value = ast.Call(ast.Name(function, ast.Load()), [holder.value], [])
+
+
+def _spoil_literals(value: ast.expr) -> None:
+    for node in ast.walk(value):
+        if isinstance(node, ast.Constant):
+            node.value = spoil(node.value)
 
 
 def _replace_body(function: Function, code: str) -> None:
