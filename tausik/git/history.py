@@ -24,6 +24,7 @@ class Mark(NamedTuple):
 
     commit: str | None  # None before the first commit
     reflog: str | None  # the newest entry
+    branches: list[str]  # the tips of those that are not merged into it
 
 
 class Commit(NamedTuple):
@@ -34,7 +35,11 @@ class Commit(NamedTuple):
 
 def mark(root: Path) -> Mark:
     commit = head(root)
-    return Mark(commit, next(iter(_reflog(root, "-1", "HEAD")), None) if commit else None)
+    if commit is None:
+        return Mark(None, None, [])
+    with repository(root) as git:
+        tips = git.for_each_ref("--format=%(objectname)", "--no-merged=HEAD", "refs/heads").split()
+    return Mark(commit, next(iter(_reflog(root, "-1", "HEAD")), None), tips)
 
 
 def commits_since(root: Path, start: str | None, *limits: str) -> list[Commit]:
@@ -49,7 +54,7 @@ def commits_since(root: Path, start: str | None, *limits: str) -> list[Commit]:
 
 
 def made_here(root: Path, since: Mark, also: Collection[str]) -> list[Commit]:
-    """In this worktree, or on a side branch of this clone that was never pushed.
+    """In this worktree, or on a side branch of this clone and never pushed.
 
     Where the reflog cannot tell, every commit counts.
     """
@@ -62,7 +67,7 @@ def made_here(root: Path, since: Mark, also: Collection[str]) -> list[Commit]:
         # A name with no wildcard would be taken for a folder of branches.
         trunks = [f"--branches={name[:-1]}[{name[-1]}]" for name in _TRUNKS if name != branch(root)]
         local = _made_by(_reflog(root, "--branches"))
-        unshared = commits_since(root, since.commit, "--not", "--remotes", *trunks)
+        unshared = commits_since(root, since.commit, "--ignore-missing", "--not", "--remotes", *trunks, *since.branches)
         made |= {commit.id: local[commit.id] for commit in unshared if commit.id in local}
     own = (commit for commit in commits if commit.id in made or commit.id in also)
     return [commit._replace(is_automatic=bool(_MERGES(made.get(commit.id, "")))) for commit in own]

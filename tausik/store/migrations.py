@@ -118,6 +118,7 @@ _WORK = (
         head TEXT,
         worktree TEXT NOT NULL,
         reflog TEXT,
+        branches TEXT NOT NULL,
         commits TEXT NOT NULL,
         user_tiers TEXT NOT NULL
     )""",

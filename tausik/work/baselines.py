@@ -24,9 +24,10 @@ class Start(NamedTuple):
 
 
 def start_of(root: Path, task: Task) -> Start | None:
-    query = "SELECT head, reflog, worktree, commits, user_tiers FROM starts WHERE task = ?"
-    for head, reflog, worktree, commits, tiers in select(root, query, task.id):
-        return Start(Mark(head, reflog), worktree, json.loads(commits), [Tier(*tier) for tier in json.loads(tiers)])
+    query = "SELECT head, reflog, branches, worktree, commits, user_tiers FROM starts WHERE task = ?"
+    for head, reflog, branches, worktree, commits, tiers in select(root, query, task.id):
+        mark = Mark(head, reflog, json.loads(branches))
+        return Start(mark, worktree, json.loads(commits), [Tier(*tier) for tier in json.loads(tiers)])
     return None
 
 
@@ -51,14 +52,9 @@ def with_own_commits(root: Path, task: Task) -> Start | None:
 
 
 def save(db: sqlite3.Connection, task: Task, start: Start) -> None:
-    values = (
-        start.mark.commit,
-        start.worktree,
-        start.mark.reflog,
-        json.dumps(start.commits),
-        json.dumps(start.user_tiers),
-    )
-    db.execute("INSERT OR REPLACE INTO starts VALUES (?, ?, ?, ?, ?, ?)", (task.id, *values))
+    lists = map(json.dumps, (start.mark.branches, start.commits, start.user_tiers))
+    values = (task.id, start.mark.commit, start.worktree, start.mark.reflog, *lists)
+    db.execute("INSERT OR REPLACE INTO starts VALUES (?, ?, ?, ?, ?, ?, ?)", values)
 
 
 def change_of(root: Path, task: Task | None) -> Change:

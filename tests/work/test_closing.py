@@ -191,6 +191,18 @@ def test_a_fast_forward_over_a_teammates_red_test(working, tmp_path):
     assert working.close_by_hand().closed().closure["files"] == {}
 
 
+def test_a_rebase_onto_a_branch_that_was_there_before_the_start(adopted):
+    adopted.git("switch", "-c", "theirs")
+    adopted.write({"theirs.txt": ""})
+    adopted.commit()
+    adopted.git("switch", "main")
+    adopted.start("README.md")
+    adopted.write({"README.md": "# Shop\n"})
+    adopted.commit()
+    adopted.git("rebase", "theirs")
+    assert list(adopted.close("manual: read it").closed().closure["files"]) == ["README.md"]
+
+
 def test_the_tasks_own_push_does_not_become_its_baseline(working, tmp_path):
     upstream = tmp_path / "upstream"
     working.spoil("shop/tax.py", 5)
