@@ -1,6 +1,7 @@
 """Shows a test able to fail by altering the code that it executes, one function at a time."""
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ SEEN_RED, ON_BASELINE, SABOTAGE = "seen-red", "baseline", "sabotage"
 NEVER_RED, COULD_NOT_RUN = "never-red", "could-not-run"
 _MOST_TRIES, _MOST_WITH_NO_CHECK = 40, 4
 _TIMEOUT = 300
+_ASSIGNED = re.compile(r"(?m)^[ \t]*(\w+)[ \t]*[=:]").findall
 
 
 class Ability(NamedTuple):
@@ -95,11 +97,7 @@ def _mutants(sound: Report, named: set[str], edits: Edits) -> Iterator[Mutant]:
 
 def _may_define(edits: Edits, path: str, names: set[str]) -> bool:
     """Asked of the text, to spare parsing every module that was only imported."""
-    file = edits.change.root / path
-    text = file.read_bytes() if file.is_file() else b""
-    return any(
-        f"{start}{name}{end}".encode() in b"\n" + text for name in names for start in "\n " for end in (" = ", ": ")
-    )
+    return not names.isdisjoint(_ASSIGNED(edits.after(path).text.decode("utf-8", "replace")))
 
 
 def _is_alias(statement: ast.stmt) -> bool:

@@ -8,8 +8,8 @@ import pytest
 
 CODE = """\
 import enum, functools, re, sys
-LIMIT = 30
-WORD = re.compile("a+")
+LIMIT=30
+WORD=re.compile("a+")
 class Colour(enum.Enum):
     RED, BLUE = 1, 2
 class Cart:
