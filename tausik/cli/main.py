@@ -1,8 +1,8 @@
 """The `tausik` command, and the one place where exceptions become exit codes."""
 
+import gc
 import io
 import sys
-import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -44,7 +44,9 @@ def tausik() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows cannot encode every test's name
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # the exit would otherwise go through every object, which takes a tenth of a short command
+    sys.exit(code)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -65,6 +67,8 @@ def run(arguments: Sequence[str]) -> int:
     except click.Abort:
         return INTERRUPTED
     except Exception as error:
+        import traceback  # costs every other run a millisecond
+
         traceback.print_exc()
         problem = f"{type(error).__name__}: {error}"
         _report(TausikError("internal", problem, "This is a bug in TAUSIK. Report it with the traceback."), as_json)

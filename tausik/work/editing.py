@@ -15,7 +15,7 @@ from tausik.work.tasks import DONE, PLANNING, Task, named
 
 PHASES = ("planning", "implementation", "review", "testing", "done")
 _SIGNED = ("title", "goal", "criteria", "scope_paths")  # a receipt speaks of these
-_NUMBER = re.compile(r"(?:^|(?<=\s))(?:AC-?(\d{1,3})[:.)]|(\d{1,3})[.)])\s", re.IGNORECASE)
+_NUMBER = r"(?i)(?:^|(?<=\s))(?:AC-?(\d{1,3})[:.)]|(\d{1,3})[.)])\s"
 
 
 def add(root: Path, title: str, slug: str | None = None, **fields: Any) -> Task:
@@ -108,7 +108,7 @@ def split_criteria(text: str) -> list[str]:
     """One criterion, or a list of them: numbered from 1, or else one to a line."""
     text = checked_text("criterion", text)
     starts: list[re.Match[str]] = []
-    for found in _NUMBER.finditer(text):
+    for found in re.finditer(_NUMBER, text):
         if int(found[1] or found[2]) == len(starts) + 1 and (starts or found.start() == 0):
             starts.append(found)
     if not starts:
