@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from argparse import SUPPRESS
 from collections.abc import Generator, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 
@@ -30,14 +31,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="REF",
         help="select from the git diff against REF and the import graph; needs no earlier run",
     )
+    group.addoption("--tausik-trial", action="store_true", help=SUPPRESS)  # for runs that tausik itself starts
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Parser) -> Generator[None]:
     """Start before conftest files and Django's settings are imported."""
     flags = early_config.known_args_namespace
-    is_asked_for = flags.tausik or flags.tausik_why or flags.tausik_all or flags.tausik_since is not None
-    if is_asked_for and not early_config.pluginmanager.has_plugin("pytest_tausik.trial"):
+    if flags.tausik_trial:
+        sys.meta_path.insert(0, _OwnModules())
+        from pytest_tausik.trial import start_trial
+
+        start_trial(early_config)
+    elif flags.tausik or flags.tausik_why or flags.tausik_all or flags.tausik_since is not None:
         sys.meta_path.insert(0, _OwnModules())
         from pytest_tausik.gates import start_early
 

@@ -1,4 +1,4 @@
-"""The plugin that a trial's pytest is started with: it runs the tests that it is told to, and answers with outcomes."""
+"""A trial's pytest: it runs the tests that it is told to, and answers with outcomes."""
 
 from __future__ import annotations
 
@@ -22,15 +22,13 @@ _SWITCHED_OFF = {"numprocesses": 0, "dist": "no", "tx": [], "xmlpath": None, "ht
 _SWITCHED_OFF |= {"basetemp": None, "log_file": os.devnull, "lf": False, "stepwise": False, "usepdb": False}
 
 
-@pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
+def start_trial(early_config: pytest.Config) -> None:
     if not child.is_started:
         raise pytest.UsageError("tausik.pth did not run in this interpreter. Install tausik again.")
     early_config.known_args_namespace.cov_source = []
     if child.tracer:
         child.tracer.in_test = False
     early_config.pluginmanager.register(Trial(), "tausik-trial")
-    return (yield)
 
 
 class Trial:

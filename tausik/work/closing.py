@@ -68,7 +68,7 @@ def _prove(
     if is_merging(root):
         raise TausikError("merging", "a merge is under way", "Commit it first, so that it counts as not the task's.")
     key = keys.signing_key()
-    inquiry = Inquiry(root, task)
+    inquiry = Inquiry(root, task, names_tests=not all(citation.manual for citation in (*given, *logged)))
     supports = evidence.weigh(len(task.criteria), given, logged, inquiry.suite, inquiry.objection)
     cited = list(dict.fromkeys(function_of(test) for support in supports for test in support.tests))
     abilities = show_able_to_fail(cited, inquiry.edits, inquiry.settings)

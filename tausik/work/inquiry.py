@@ -26,7 +26,7 @@ _NO_RUN = Suite(RecordedRun("", 0, 0, -1, "", True, "", "", 0, 0, True, None, No
 
 
 class Inquiry:
-    def __init__(self, root: Path, task: Task | None) -> None:
+    def __init__(self, root: Path, task: Task | None, *, names_tests: bool) -> None:
         self.root, self._task = root, task
         self._tiers = [project_tier(root), *user_tiers(root)]
         self.settings = merge(self._tiers)
@@ -35,7 +35,7 @@ class Inquiry:
         self.pytest: Finished | None = None  # if it had to be started
         self.restless: list[str] = []  # files that every run of the tests changes
         self.suite = suite_on(root, self.change.content.id) or _NO_RUN
-        if self.needs_tests and self._is_pending():
+        if (names_tests or self.needs_tests) and self._is_pending():
             self._run_tests()
         self.edits = Edits(self.change, self.suite)
 

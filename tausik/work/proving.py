@@ -16,7 +16,7 @@ from tausik.work.records import require_init
 def prove(root: Path, names: Sequence[str]) -> dict[str, Ability]:
     """Each name is a test, a class or a file. With none, the tests that were added or changed since the baseline."""
     require_init(root)
-    inquiry = Inquiry(root, tasks.active(root))
+    inquiry = Inquiry(root, tasks.active(root), names_tests=True)
     if not inquiry.suite.is_complete:
         raise TausikError("not-proven", "the suite did not run to its end", "Run `tausik verify` to see why.")
     passing = dict.fromkeys(function_of(test) for test, outcome in inquiry.suite.outcomes.items() if outcome == PASSED)

@@ -29,9 +29,10 @@ def test_only_what_is_typed_narrows_a_run(shop):
     shop.configure('addopts = -k "not days"')
     shop.run()
     assert not last_run(shop.root).narrowed
-    assert by_name(shop)["test_days"] == (None, False)
-    shop.run("-k", "food")
-    assert last_run(shop.root).narrowed
+    assert by_name(shop)["test_days"] == ("deselected", False)
+    for options in (["-k", "food"], ["--runxfail"], ["-o", "addopts="]):
+        shop.run(*options)
+        assert last_run(shop.root).narrowed
 
 
 def test_the_red_history_tells_a_failed_check_from_a_crash_and_outlasts_the_fix(shop):

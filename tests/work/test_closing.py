@@ -225,6 +225,14 @@ def test_another_task_closed_meanwhile_is_not_charged(adopted):
     assert list(adopted.close("manual: read it").closed().closure["files"]) == ["README.md"]
 
 
+def test_a_project_may_have_switched_the_tests_gate_off(shop):
+    shop.write({"tausik.toml": "gates.tests.enabled = false\n"})
+    shop.spoil("shop/tax.py", 20)
+    shop.adopt().start()
+    shop.spoil("shop/shipping.py", 4)
+    assert shop.close(FOOD).closed("sabotage").closure["weakened"] == ["the gate tests is switched off (project)"]
+
+
 def test_the_first_task_of_a_repository_with_no_commit(shop):
     shop.git("init")
     shop.call("init")

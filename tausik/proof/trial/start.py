@@ -61,7 +61,7 @@ def _try(pytest: list[str], root: Path, orders: Orders, timeout: float) -> Repor
         variables = pytest_variables() | {VARIABLE: str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
         if orders.guarded:
             variables = _confined(variables, folder)
-        options = ["-p", "pytest_tausik.trial", "-o", f"cache_dir={folder / 'cache'}", "--color=no", "--tb=line"]
+        options = ["--tausik-trial", "-o", f"cache_dir={folder / 'cache'}", "--color=no", "--tb=line"]
         options += ["--maxfail=0", "--continue-on-collection-errors"]
         started = time.monotonic()
         done = processes.run([*pytest, *options], root, variables, timeout)
