@@ -1,7 +1,7 @@
 """What the suite has lost since the baseline. A rename or a move is no loss."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from tausik.proof.edits import Edits
@@ -23,7 +23,7 @@ class Losses:
         self._broken = {name for name in suite.failures if "::" not in name}  # refused as red, not as lost
         self._words = edits.renamed_words
         self.rewritten: list[str] = []  # tests that make as many checks as before, but others
-        self._newcomers: list[str] = []
+        self._newcomers: dict[str, list[str]] = defaultdict(list)  # new live tests, by their body
         self._gained: Counter[str] = Counter()  # checks that live tests make now and did not before
         unread = [path for path in edits.test_modules if past.problem or path in past.failures]
         for path in edits.test_modules:
@@ -31,7 +31,8 @@ class Losses:
             for name in after.functions:
                 if any(map(is_live, self._now.get(f"{path}::{name}", {}).values())):
                     self._gained += self._checks(after, name) - self._checks(before, name)
-                    self._newcomers += [] if name in before else [f"{path}::{name}"]
+                    if name not in before:
+                        self._newcomers[self._body(after, name)].append(f"{path}::{name}")
             for name in before.functions:
                 test = f"{path}::{name}"
                 # Where the baseline could not be collected, its text has to do.
@@ -40,11 +41,11 @@ class Losses:
                 elif test in self._now or (name in after and not is_test_file(path)):
                     self._then.setdefault(test, {})
         known = {file_of(test) for test in self._then}
-        self._unexplained = [
-            test
-            for test in self._now
-            if test not in self._then and (file_of(test) in known or file_of(test) in edits.change.paths)
-        ]
+        known.update(edits.change.paths)
+        self._unexplained: dict[str, list[str]] = defaultdict(list)  # tests that the baseline lacks, by their name
+        for test in self._now:
+            if test not in self._then and file_of(test) in known:
+                self._unexplained[_last_name(test)].append(test)
         self.lost = [*self._lost_tests(), *self._lost_examples()]
 
     def _lost_tests(self) -> Iterator[str]:
@@ -74,22 +75,18 @@ class Losses:
 
     def _heir_of(self, test: str) -> str | None:
         """The test with the same body, or else the one with the same name in another place."""
-        name, before = name_in_file(test), self._edits.before(file_of(test))
-        body = self._plain(before.body(name)) if name in before else None
-        same = (
-            other for other in self._newcomers if self._plain(self._source(other).body(name_in_file(other))) == body
-        )
-        namesakes = (other for other in self._unexplained if self._is_namesake(test, other))
-        heir = next(same, None) or next(namesakes, None)
-        for candidates in (self._newcomers, self._unexplained):
-            if heir in candidates:
-                candidates.remove(heir)
+        same = self._newcomers.get(self._body(self._edits.before(file_of(test)), name_in_file(test)), [])
+        namesakes = (other for other in self._unexplained[_last_name(test)] if self._is_namesake(test, other))
+        heir = next(iter(same), None) or next(namesakes, None)
+        if heir is not None:
+            body = self._body(self._source(heir), name_in_file(heir))
+            for candidates in (self._newcomers[body], self._unexplained[_last_name(heir)]):
+                if heir in candidates:
+                    candidates.remove(heir)
         return heir
 
     def _is_namesake(self, test: str, other: str) -> bool:
         """Unrelated tests share names such as test_empty, so it has to share a check or its subject too."""
-        if other.rpartition("::")[2] != test.rpartition("::")[2]:
-            return False
         old, new = (self._edits.before(file_of(test)), name_in_file(test)), (self._source(other), name_in_file(other))
         if old[1] not in old[0] or new[1] not in new[0]:  # inherited or generated
             return True
@@ -111,9 +108,8 @@ class Losses:
             missing = len(gone) - edited.total()
         else:
             missing = len(gone) - len(fresh)
-        if missing > 0 and name_in_file(heir) in self._source(heir):  # they may have been given a test of their own
-            body = self._source(heir).body(name_in_file(heir))
-            twins = (one for one in self._newcomers if self._source(one).body(name_in_file(one)) == body)
+        if missing > 0:  # they may have been given a test of their own
+            twins = self._newcomers.get(self._body(self._source(heir), name_in_file(heir)), [])
             missing -= sum(is_live(outcome) for one in twins for outcome in self._now[one].values())
         return f"lost {counted(missing, 'parameter case')}: {', '.join(gone[:3])}" if missing > 0 else None
 
@@ -150,12 +146,20 @@ class Losses:
     def _checks(self, source: Source, name: str) -> Counter[str]:
         return Counter(map(self._plain, source.checks(name) if name in source else ()))
 
+    def _body(self, source: Source, name: str) -> str:
+        """For a test that is not written there, a text that no body equals."""
+        return self._plain(source.body(name)) if name in source else "?"
+
     def _source(self, test: str) -> Source:
         return self._edits.after(file_of(test))
 
     def _plain(self, code: str) -> str:
         """The same before and after a rename in the source."""
         return re.sub(r"\w+", lambda word: "_" if word[0] in self._words else word[0], code) if self._words else code
+
+
+def _last_name(test: str) -> str:
+    return test.rpartition("::")[2]
 
 
 def _first_parameter(case: str) -> str:

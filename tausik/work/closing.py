@@ -25,6 +25,7 @@ from tausik.work.records import book, checked_text, now
 from tausik.work.statement import closure_of
 from tausik.work.tasks import DONE, OBSOLETE, Task
 
+_CLOSED = "Closed"
 _OFTEN_MEANT = ("suite-shrank", "out-of-scope", "settings-weakened")  # a waiver is suggested only for these
 
 
@@ -43,7 +44,10 @@ def close(root: Path, slug: str, cited: Sequence[str], waivers: Mapping[str, str
         fix = f"Run `tausik task reopen {slug}`, or `tausik task reprove {slug}` to sign it again."
         raise TausikError("wrong-status", f"{slug} is {task.status} already", fix)
     require_unclaimed_elsewhere(root, task)
-    logged = evidence.in_journal(line["message"] for line in tasks.show(root, slug).journal)
+    journal = tasks.show(root, slug).journal
+    # What was cited before a reopening spoke for the work as it was then.
+    closes = [place + 1 for place, line in enumerate(journal) if line["message"].startswith(f"{_CLOSED}\n")]
+    logged = evidence.in_journal(line["message"] for line in journal[max(closes, default=0) :])
     return _prove(root, task, list(rules.readiness(task, waits_for)), given, logged, waivers)
 
 
@@ -145,7 +149,7 @@ def _record(root: Path, task: Task, content: str, lines: list[str], waivers: dic
             if start:
                 baselines.save(records.db, task, start)
             waived = (f"Waived {code}: {because}" for code, because in waivers.items())
-            editing.append(records, task, "\n".join(["Closed", *lines, *waived]), "done")
+            editing.append(records, task, "\n".join([_CLOSED, *lines, *waived]), "done")
             set_status(records, task, DONE, completed_at=now())
         # Before the commit: a kill then leaves an open task with a true receipt, and never a done one with none.
         write_whole(file, receipt)

@@ -288,6 +288,14 @@ def test_no_evidence_gives_the_command_that_closes(working):
     working.close(NEW).closed()
 
 
+def test_a_reopened_task_needs_new_evidence(working):
+    working.call("task", "log", "job", "AC-1: manual: read it")
+    working.close().closed()
+    working.call("task", "reopen", "job")
+    working.call("task", "start", "job")
+    working.close().refused("no-evidence")
+
+
 def test_manual_evidence_alone_for_a_change_of_code(working):
     working.rewrite("shop/tax.py", 5)
     working.close("manual: looked at it").refused("manual-only", naming="shop/tax.py")
