@@ -10,16 +10,18 @@ import pytest
 import run_cases
 
 FILES = sorted(Path(run_cases.__file__).parent.glob("*.toml"))
-CASES = [case for file in FILES for case in tomllib.loads(file.read_text("utf-8"))["case"]]
+CASES = {
+    f"{file.stem}:{case['name']}": case for file in FILES for case in tomllib.loads(file.read_text("utf-8"))["case"]
+}
 # No case uses these. pytest-randomly would undo the cases that rest on the order of tests; the rest slow every start.
 UNRELATED_PLUGINS = ("randomly", "hypothesispytest", "asyncio", "django", "rerunfailures")
 
 
 def test_the_cases_are_found():
-    assert len({case["name"] for case in CASES}) == len(CASES) >= 48
+    assert len({case["name"] for case in CASES.values()}) == len(CASES) >= 48
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_case(case):
     blocked = [f"-pno:{name}" for name in UNRELATED_PLUGINS]
     options = argparse.Namespace(python=sys.executable, flag=["--tausik"], setup=None, verbose=True)
