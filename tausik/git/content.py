@@ -19,7 +19,7 @@ SUBMODULE = "160000"
 
 
 class Content:
-    """Every file of the repository but for ignored ones and what tools keep for themselves, `.tausik` included."""
+    """Every file of the repository, except ignored ones, `.tausik`, and what other tools keep for themselves."""
 
     def __init__(self, root: Path, files: dict[str, str]) -> None:
         self.root = root
@@ -60,7 +60,7 @@ def of_work_tree(root: Path) -> Content:
             variables = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
             if os.path.exists(index):
                 shutil.copy2(index, variables["GIT_INDEX_FILE"])
-            # Tracked files first: a file that became a folder has to go before the folder's files can come.
+            # Sorted, since a file that became a folder has to go before the folder's files can come.
             with as_input(sorted(set(records(unlike)))) as paths:
                 options = ("--no-split-index", "--info-only", "--add", "--remove", "--replace", "-z", "--stdin")
                 git(c="core.safecrlf=false").update_index(*options, env=variables, istream=paths)
