@@ -20,12 +20,15 @@ from tausik.selection import nodes
 from tausik.selection.findings import Collected, Findings
 from tausik.selection.fingerprints import Fingerprints
 from tausik.selection.orders import Orders
-from tausik.selection.places import PROJECT
+from tausik.selection.places import ANCHORS, PROJECT
 from tausik.selection.record.imports import module_file
 from tausik.selection.record.recorder import Recorder
+from tausik.selection.shares import Share
 from tausik.selection.stored import pack
 
 Guard = Callable[[], AbstractContextManager[None]]
+# Under these, a test is skipped or xfailed unless the earlier ones have passed in the same run.
+MARKS_OF_A_SEQUENCE = ("dependency", "depends", "incremental")
 
 
 class TestFile:
@@ -41,6 +44,7 @@ class Collection:
         self, recorder: Recorder, findings: Findings, now: Fingerprints, settings: Settings, scope: Scope, guard: Guard
     ) -> None:
         self.orders = Orders()
+        self.share: Share | None = None
         self.identities: dict[pytest.Item, tuple[str, str, int]] = {}  # file, node id as collected, signature
         self._recorder, self._findings, self._now, self._guard = recorder, findings, now, guard
         self._settings, self._scope = settings, scope
@@ -122,15 +126,17 @@ class Collection:
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> Generator[None]:
         yield
         config = session.config
-        reused: set[pytest.Item] = set()
+        left_out: set[pytest.Item] = set()
         with self._guard():
             self.orders.collection_done()
             self._note_files(config, set(items))
             self._note_walk()
-            reused = self._reused(items)
-        if reused:
-            config.hook.pytest_deselected(items=[item for item in items if item in reused])
-            items[:] = [item for item in items if item not in reused]
+            left_out = self._reused(items)
+            if self.share:
+                left_out |= self._for_other_shards([item for item in items if item not in left_out], self.share)
+        if left_out:
+            config.hook.pytest_deselected(items=[item for item in items if item in left_out])
+            items[:] = [item for item in items if item not in left_out]
         if items:
             self._preludes.play(session, self._wanted_preludes())
 
@@ -239,6 +245,16 @@ class Collection:
             running.add(path)
         return reused
 
+    def _for_other_shards(self, items: list[pytest.Item], share: Share) -> set[pytest.Item]:
+        tests = {item: self.identities.get(item, ("", item.nodeid, 0))[:2] for item in items}
+        in_sequence = {
+            path for item, (path, _) in tests.items() if any(map(item.get_closest_marker, MARKS_OF_A_SEQUENCE))
+        }
+        own = share.among(tests.values(), in_sequence)
+        others = {item for item, (_, nodeid) in tests.items() if nodeid not in own}
+        self._findings.for_other_shards = len(others)
+        return others
+
     def _is_named(self, path: str, nodeid: str) -> bool:
         name = nodeid.partition("::")[2]
         selectors = self._scope.named.get(path, ())
@@ -265,6 +281,6 @@ def _is_doctest(collector: pytest.Collector) -> bool:
 
 
 def _folders_above(path: str) -> Iterator[str]:
-    while (parent := posixpath.dirname(path)) != path:
+    while (parent := posixpath.dirname(path)) != path and not path.endswith(("..", *ANCHORS)):
         path = parent
         yield path or "."

@@ -11,17 +11,19 @@ from pytest_tausik import summary
 from pytest_tausik.collection import Guard
 from pytest_tausik.failures import message_of
 from pytest_tausik.gates import gates_of
-from pytest_tausik.options import Scope, context_of, coverage_threshold, runs_as_module
+from pytest_tausik.options import Scope, context_of, coverage_threshold, machine, runs_as_module
 from tausik.config.settings import Settings
 from tausik.errors import TausikError, describe
 from tausik.proof.misses import known_misses
 from tausik.proof.sessions import SessionRecord
+from tausik.selection import plain
 from tausik.selection.causes import fact
 from tausik.selection.findings import Findings
 from tausik.selection.orders import Orders, PlannedOrders, SinceOrders
 from tausik.selection.plan import Plan
 from tausik.selection.record.imports import module_file
 from tausik.selection.record.recorder import Recorder
+from tausik.selection.shares import Share
 from tausik.store.home import HOME_NAME
 
 if TYPE_CHECKING:
@@ -35,10 +37,12 @@ class Controller:
     def __init__(self, config: pytest.Config, recorder: Recorder, own: Findings, scope: Scope, guard: Guard) -> None:
         self.plan = Plan(config.rootpath, recorder.variables)
         self.orders = Orders()
+        self.share: Share | None = None
         self._config, self._recorder, self._own, self._scope, self._guard = config, recorder, own, scope, guard
         mode = "all" if config.option.tausik_all else "select" if config.option.tausik_since is None else "since"
         self._record = SessionRecord(self.plan, mode, recorder.started / 1e9, as_module=runs_as_module())
         self._record.reports.append(own)
+        self._record.shard = config.option.tausik_shard
         self._finished = self._stopped_short = False
         self._gates: Beside | None = None
         self._exit_code_of_tests: int | None = None  # where a gate has changed pytest's
@@ -63,20 +67,26 @@ class Controller:
             plan.index.discard()
             plan.start_over(context, fact(f"the cache could not be used; {describe(error)}"))
         self.orders = self._choose_orders(settings)
+        if shard := self._config.option.tausik_shard:
+            self.share = Share(shard[0], shard[1], plan.timings(lambda path: not self.orders.spares(path)))
         workers = getattr(self._config.option, "numprocesses", None)
         if self.orders.is_idle or (workers in ("auto", "logical") and self.orders.cost() < _WORTH_WORKERS):
             self._config.option.numprocesses = 0
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput["tausik"] = Orders().dumps()
+        node.workerinput["tausik"] = plain.dumps([Orders().dumps(), self.share, {}])
         with self._guard():
-            node.workerinput["tausik"] = self.orders.dumps()
+            node.workerinput["tausik"] = plain.dumps([self.orders.dumps(), self.share, self.plan.now.remembered])
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         if data := getattr(node, "workeroutput", {}).pop("tausik", None):
-            self._record.reports.append(Findings.loads(data))
+            findings, spec = Findings.loads(data), node.gateway.spec
+            findings.is_remote = bool(not spec.popen or spec.chdir or spec.python or spec.env)
+            if findings.is_remote and findings.machine != machine(self.plan.places, self._recorder.variables):
+                findings.never_reuse("a worker had another interpreter, locale or time zone")
+            self._record.reports.append(findings)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import sys
 from argparse import Namespace
@@ -14,7 +15,7 @@ import pytest
 
 from tausik.config.settings import Settings
 from tausik.selection.fingerprints import digest
-from tausik.selection.places import Places, absolute
+from tausik.selection.places import EDITABLE_FINDER, Places, absolute
 
 _NARROWING = ("keyword", "markexpr", "deselect")
 _WALKING = ("ignore", "ignore_glob", "pyargs")
@@ -26,6 +27,7 @@ _HARMLESS = frozenset(
     | {"showcapture", "fulltrace", "color", "code_highlight", "fold_skipped", "force_short_summary", "xfail_tb"}
     | {"durations", "durations_min", "xmlpath", "junitprefix", "usepdb", "usepdb_cls", "trace", "pastebin"}
     | {"numprocesses", "maxprocesses", "dist", "distload", "tx", "maxworkerrestart", "maxschedchunk", "testrunuid"}
+    | {"rsyncdir", "rsyncignore", "px"}
     | {"no_cov", "no_cov_on_fail", "htmlpath", "self_contained_html", "report_log", "loadgroup"}
 )
 _HARMLESS_FAMILIES = ("tausik", "cov_", "stepwise")
@@ -36,6 +38,8 @@ _UNSEEN_VARIABLES = (
     *("TZ", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "PYTHONHASHSEED", "PYTHONIOENCODING"),
     *("PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD"),
 )
+# The parts of an xdist worker's spec that give it another machine, interpreter or variable. Not a port.
+_ELSEWHERE = re.compile(r"(?:ssh=|python=|env:).*?(?=//|$)|socket=(?!127\.|localhost:)[^:]+").findall
 _INTERPRETER_FLAGS = ("optimize", "bytes_warning", "dev_mode", "utf8_mode", "warn_default_encoding")
 
 
@@ -64,7 +68,8 @@ def scope_of(config: pytest.Config, parser: pytest.Parser, places: Places) -> Sc
     narrowed = resumes or any(getattr(typed, name, None) for name in (*_NARROWING, *_WALKING, "file_or_dir"))
     altered = _unusual(typed, parser).keys() - {"capture"} or typed.inifilename or sys.flags.optimize
     is_elsewhere = config.invocation_params.dir != config.rootpath
-    return Scope(repr(view), repr(walk), named, resumes, bool(narrowed or altered or is_elsewhere))
+    view_key, walk_key = (digest(places.without_places(repr(one))) for one in (view, walk))
+    return Scope(view_key, walk_key, named, resumes, bool(narrowed or altered or is_elsewhere))
 
 
 def context_of(
@@ -79,19 +84,37 @@ def context_of(
     # `pytest` has its own folder on the import path. Leaving that out makes it the same as `python -P -m pytest`.
     folders = (folder for folder in map(absolute, import_path) if folder != _SCRIPTS)
     context = {
-        "the interpreter": repr([sys.version, sys.warnoptions, [getattr(sys.flags, f) for f in _INTERPRETER_FLAGS]]),
+        **_machine(places, variables),
         "the import path": repr(list(map(places.name, folders))),
         "the current folder": places.name(str(config.invocation_params.dir)),
         "the choice of settings file": places.name(str(config.inipath)) if config.inipath else "",
         "the `inputs` setting": repr(settings.inputs),
-        **{f"${name}": digest(variables[name]) for name in _UNSEEN_VARIABLES if name in variables},
     }
-    context.update(
-        {f"the option `{name}`": digest(repr(value)) for name, value in _unusual(config.option, parser).items()}
-    )
-    if any(name.startswith("__editable__") for name in sys.modules):
-        context["the project's place"] = places.root  # such an install would not follow a copy of the project
+    for name, value in _unusual(config.option, parser).items():
+        context[f"the option `{name}`"] = digest(places.without_places(repr(value)))
+    if workers := sorted({found for spec in config.getoption("tx", None) or () for found in _ELSEWHERE(spec)}):
+        context["the choice of workers"] = digest(repr(workers))
+    # Such an install would not follow a copy of the project.
+    finders = (module for name, module in sorted(sys.modules.items()) if name.startswith(EDITABLE_FINDER))
+    if leads := [
+        getattr(finder, table, digest(places.root)) for finder in finders for table in ("MAPPING", "NAMESPACES")
+    ]:
+        context["where an editable install leads"] = digest(places.without_places(repr(leads)))
     return context
+
+
+def machine(places: Places, variables: Mapping[str, str]) -> str:
+    return digest(repr(_machine(places, variables)))
+
+
+def _machine(places: Places, variables: Mapping[str, str]) -> dict[str, str]:
+    build = [sys.version, sys.platform, getattr(sys.implementation, "_multiarch", "")]
+    flags = [getattr(sys.flags, name) for name in _INTERPRETER_FLAGS]
+    unseen = {f"${name}": places.without_places(variables[name]) for name in _UNSEEN_VARIABLES if name in variables}
+    return {
+        name: digest(value)
+        for name, value in {"the interpreter": repr([build, flags, sys.warnoptions]), **unseen}.items()
+    }
 
 
 def runs_as_module() -> bool:

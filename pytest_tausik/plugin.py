@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import sys
-from argparse import SUPPRESS
+import time
+from argparse import SUPPRESS, ArgumentTypeError
 from collections.abc import Generator, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 
 import pytest
+
+_FIRST_SESSION = time.time_ns()
+_MOST_SHARDS = 1000
 
 
 class _OwnModules:
@@ -15,6 +19,13 @@ class _OwnModules:
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         return PathFinder.find_spec(name, path) if name.startswith(("tausik.", "pytest_tausik.")) else None
+
+
+def _shard(text: str) -> tuple[int, int]:
+    number, _, count = (part.strip() for part in text.partition("/"))
+    if not (number.isdecimal() and count.isdecimal() and 1 <= int(number) <= int(count) <= _MOST_SHARDS):
+        raise ArgumentTypeError(f"{text!r} is not I/N, with I from 1 to N and N up to {_MOST_SHARDS}")
+    return int(number), int(count)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -31,6 +42,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="REF",
         help="select from the git diff against REF and the import graph; needs no earlier run",
     )
+    group.addoption(
+        "--tausik-shard",
+        metavar="I/N",
+        type=_shard,
+        help="as --tausik, but run only part I of N of the selected tests; `tausik cache merge` joins the parts",
+    )
     group.addoption("--tausik-trial", action="store_true", help=SUPPRESS)  # for runs that tausik itself starts
 
 
@@ -43,14 +60,14 @@ def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Pa
         from pytest_tausik.trial import start_trial
 
         start_trial(early_config)
-    elif flags.tausik or flags.tausik_why or flags.tausik_all or flags.tausik_since is not None:
+    elif flags.tausik or flags.tausik_why or flags.tausik_all or flags.tausik_shard or flags.tausik_since is not None:
         sys.meta_path.insert(0, _OwnModules())
         from pytest_tausik.gates import start_early
 
         start_early(early_config)
         from pytest_tausik.session import start
 
-        start(early_config, parser)
+        start(early_config, parser, _FIRST_SESSION)
     return (yield)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from pytest_tausik.collection import Collection, Guard
+from pytest_tausik.collection import MARKS_OF_A_SEQUENCE, Collection, Guard
 from pytest_tausik.failures import classify, outcome_after
 from tausik.selection import nodes
 from tausik.selection.findings import Findings
@@ -18,8 +18,6 @@ from tausik.selection.record.recorder import Recorder
 from tausik.selection.stored import FAILED, Result, merge, pack
 
 _PYTESTS_OWN = frozenset({"tmp_path_factory", "tmpdir_factory", "pytestconfig", "doctest_namespace"})
-# Under these, a test is skipped or xfailed unless the earlier ones have passed in the same run.
-_MARKS_OF_A_SEQUENCE = ("dependency", "depends", "incremental")
 _RECENT = 256
 _MARKED = nodes.ALWAYS + "the test is marked tausik_always"
 
@@ -116,7 +114,7 @@ class Running:
         path, nodeid, signature = self._identities[item]
         needs.update(self._fixtures, self._definition(item, path))
         marks = {mark.name for mark in item.iter_markers()}
-        prepares = prepares or not marks.isdisjoint(_MARKS_OF_A_SEQUENCE)
+        prepares = prepares or not marks.isdisjoint(MARKS_OF_A_SEQUENCE)
         if "tausik_always" in marks:
             needs.add(self._recorder.inputs.admit(_MARKED) or 0)
         packed = pack(needs)

@@ -11,20 +11,21 @@ import pytest
 
 from pytest_tausik.collection import Collection
 from pytest_tausik.controller import Controller
-from pytest_tausik.options import Scope, scope_of
+from pytest_tausik.options import Scope, machine, scope_of
 from pytest_tausik.running import Running
 from tausik.config.settings import Settings, merge, project_tier
 from tausik.errors import TausikError, describe
-from tausik.selection import nodes
+from tausik.selection import nodes, plain
 from tausik.selection.edges import printable
 from tausik.selection.findings import Findings
-from tausik.selection.fingerprints import Fingerprints
-from tausik.selection.orders import ReceivedOrders
+from tausik.selection.fingerprints import Fingerprints, Remembered
+from tausik.selection.orders import Orders, ReceivedOrders
 from tausik.selection.places import Places
 from tausik.selection.record.recorder import Recorder
+from tausik.selection.shares import Share
 
 
-def start(config: pytest.Config, parser: pytest.Parser) -> None:
+def start(config: pytest.Config, parser: pytest.Parser, first_session: int) -> None:
     try:
         settings = merge([project_tier(config.rootpath)])
     except TausikError as error:
@@ -32,7 +33,7 @@ def start(config: pytest.Config, parser: pytest.Parser) -> None:
     try:
         recorder = Recorder(Places(str(config.rootpath)))
         config.add_cleanup(recorder.stop)
-        recorder.start()
+        recorder.start(first_session)
     except Exception as error:
         config.pluginmanager.register(Unavailable(describe(error)), "tausik-unavailable")
         return
@@ -53,6 +54,7 @@ class Session:
     def __init__(self, parser: pytest.Parser, settings: Settings, recorder: Recorder) -> None:
         self._parser, self._settings, self._recorder = parser, settings, recorder
         self._findings = Findings()
+        self._stamps: Remembered = {}  # the controller's, for a worker
 
     @contextmanager
     def guard(self) -> Iterator[None]:
@@ -91,14 +93,16 @@ class Session:
         if (output := getattr(session.config, "workeroutput", None)) is not None:
             self._recorder.stop()
             with self.guard():
-                self._findings.take_from(self._recorder, {})
+                self._findings.take_from(self._recorder, self._stamps)
             output["tausik"] = self._findings.dumps()
 
     def _take_part(self, config: Any) -> Controller | None:
         scope = scope_of(config, self._parser, self._recorder.places)
         if hasattr(config, "workerinput"):
-            orders = ReceivedOrders(config.workerinput["tausik"])
-            self._observe(config, scope, Fingerprints(self._recorder.places, {}, {})).orders = orders
+            orders, share, self._stamps = plain.loads(config.workerinput["tausik"])
+            self._findings.machine = machine(self._recorder.places, self._recorder.variables)
+            now = Fingerprints(self._recorder.places, {}, {})
+            self._observe(config, scope, now, ReceivedOrders(orders), share and Share(*share))
             return None
         controller = Controller(config, self._recorder, self._findings, scope, self.guard)
         with closing(controller.plan.index):
@@ -107,11 +111,13 @@ class Session:
         if controller.distributes:
             self._recorder.children.dismiss()
         else:
-            self._observe(config, scope, controller.plan.now).orders = controller.orders
+            self._observe(config, scope, controller.plan.now, controller.orders, controller.share)
         return controller
 
-    def _observe(self, config: pytest.Config, scope: Scope, now: Fingerprints) -> Collection:
+    def _observe(
+        self, config: pytest.Config, scope: Scope, now: Fingerprints, orders: Orders, share: Share | None
+    ) -> None:
         collection = Collection(self._recorder, self._findings, now, self._settings, scope, self.guard)
+        collection.orders, collection.share = orders, share
         config.pluginmanager.register(collection, "tausik-collection")
         config.pluginmanager.register(Running(self._recorder, self._findings, collection, self.guard), "tausik-running")
-        return collection

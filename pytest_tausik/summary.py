@@ -26,6 +26,8 @@ def line(record: SessionRecord) -> str:
         note = "nothing to run" if reused and not ran and not record.failed else ""
     if record.blind_spot:
         note = f"some tests will run after any change, since recording them failed; {record.blind_spot}"
+    if record.shard:
+        counts += f", {record.for_other_shards} left to other shards"
     return printable(f"tausik: {counts} ({note})" if note else f"tausik: {counts}")
 
 

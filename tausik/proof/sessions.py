@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,6 +37,7 @@ class SessionRecord:
         self.reach: Reach | None = None
         self.messages: dict[str, str] = {}  # of the failures
         self.judged: Judged | None = None  # by the gates
+        self.shard: tuple[int, int] | None = None  # which, of how many
 
     @property
     def fault(self) -> str | None:
@@ -57,7 +58,11 @@ class SessionRecord:
 
     @property
     def has_spared_tests(self) -> bool:
-        return bool(self.spared_files if self.mode == "since" else self.spared[0])
+        return bool(self.for_other_shards or (self.spared_files if self.mode == "since" else self.spared[0]))
+
+    @property
+    def for_other_shards(self) -> int:
+        return self.reports[-1].for_other_shards
 
     @property
     def first_cause(self) -> str:
@@ -83,11 +88,12 @@ class SessionRecord:
         return grouped
 
     def moved_files(self) -> set[str]:
-        """Those that changed after the plan or an import had read them."""
+        """Those that changed after the plan or an import had read them, or that differ on a remote worker."""
         texts = (findings.ran_as for findings in self.reports)
         now = Fingerprints(self.plan.places, {}, dict(self.plan.now.remembered))
         edited = (name for ran_as in texts for name, text in ran_as.items() if now[nodes.SOURCE + name] != text)
-        return {*self.plan.now.moved_since(), *edited}
+        elsewhere = (name for one in self.reports if one.is_remote for name in now.files_unlike(one.inputs))
+        return {*self.plan.now.moved_since(), *edited, *elsewhere}
 
     def store(self, view: str, walk: str, exit_code: int, *, narrowed: bool) -> None:
         plan, root = self.plan, Path(self.plan.places.root)
@@ -101,18 +107,23 @@ class SessionRecord:
                     tests.update({nodeid: result._replace(outcome=PENDING) for nodeid, result in tests.items()})
         if ran:
             reasons = {tuple(plan.everything.chain()): []} if plan.everything else self.reasons  # none named: all
-            plan.index.add_note("reasons", {tuple(map(tuple, chain)): tests for chain, tests in reasons.items()})
+            plan.index.add_note("reasons", list(reasons.items()))
         if plan.now.has_learned:
             plan.index.add_note("stamps", plan.now.remembered)
-        if any(findings.inputs for findings in self.reports):
-            doubted = bool(self._contradicted)  # older generations hold the same false result
-            update(
-                plan, self.reports, view, walk, self.failed.keys(), {*self.misses, *(known_misses(root) if ran else ())}
-            )
-            plan.index.save(plan.generation, forget_others=doubted)
+        doubted, is_new = bool(self._contradicted), any(findings.inputs for findings in self.reports)
+        if is_new:
+            missed = {*self.misses, *(known_misses(root) if ran else ())}
+            update(plan, self.reports, view, walk, self.failed.keys(), missed)
+        run = self._run(ran, view, exit_code, narrowed)
+        if self.shard:
+            self._leave_part(root, run, view, *self.shard)
+        elif is_new:
+            plan.index.save(plan.generation, forget_others=doubted)  # older generations hold the same false result
         else:
             plan.index.save(None, promote=plan.promote)
-        self._record(root, ran, view, exit_code, narrowed)
+        record_run(root, run._replace(narrowed=narrowed or bool(self.shard)), partial(self._sheet, view))
+        if self.misses:
+            add_misses(root, self.misses)
 
     @cached_property
     def _contradicted(self) -> list[str]:
@@ -125,18 +136,11 @@ class SessionRecord:
             for path, tests in findings.results.items():
                 yield from ((path, nodeid, result) for nodeid, result in tests.items())
 
-    def _record(self, root: Path, ran: dict[str, str], view: str, exit_code: int, narrowed: bool) -> None:
+    def _run(self, ran: dict[str, str], view: str, exit_code: int, narrowed: bool) -> Run:
         plan, files = self.plan, self.plan.generation.files
         in_run = {*self.spared_files, *(path for findings in self.reports for path in findings.files)}
         in_run -= self.failed.keys()  # a file that could not be collected still has its old results in the cache
-
-        def read_sheet(path: str) -> dict[str, str | None]:
-            _, _, tests, views = plan.index.record(files[path])
-            sheet = {nodeid: None if result.outcome == PENDING else result.outcome for nodeid, result in tests.items()}
-            return sheet | dict.fromkeys(views.get(view, ()), DESELECTED)
-
-        view_digest = digest(view)[:8]
-        run = Run(
+        return Run(
             started=self._started,
             seconds=time.time() - self._started,
             exit_code=exit_code,
@@ -146,16 +150,26 @@ class SessionRecord:
             environment=digest(repr(sorted(plan.generation.context.items()))),
             ran=ran,
             reused=self.spared[0],
-            sheets={path: files[path][2] + view_digest for path in in_run if path in files},
+            sheets={path: files[path][2] + view[:8] for path in in_run if path in files},
             reds=list(self._reds()),
             messages=self.messages,
             as_module=self._as_module,
             content=self.judged and self.judged.content,
             gates=self.judged and self.judged.verdicts,
         )
-        record_run(root, run, read_sheet)
-        if self.misses:
-            add_misses(root, self.misses)
+
+    def _sheet(self, view: str, path: str) -> dict[str, str | None]:
+        _, _, tests, views = self.plan.index.record(self.plan.generation.files[path])
+        sheet = {nodeid: None if result.outcome == PENDING else result.outcome for nodeid, result in tests.items()}
+        return sheet | dict.fromkeys(views.get(view, ()), DESELECTED)
+
+    def _leave_part(self, root: Path, run: Run, view: str, number: int, count: int) -> None:
+        from tausik.proof.shards import Part, leave  # other runs do without these
+        from tausik.selection.snapshots import Snapshot
+
+        snapshot = Snapshot.take(self.plan.index, self.plan.generation, set(run.ran))
+        sheets = {path: self._sheet(view, path) for path in run.sheets}
+        leave(root, Part(number, count, run, sheets, snapshot, self.misses))
 
     def _reds(self) -> Iterator[Red]:
         texts = {path: text for findings in self.reports for path, text in findings.red_sources.items()}

@@ -42,7 +42,7 @@ def affected(root: Path, paths: Sequence[str]) -> Affected:
         tests, files = [], []
         for path in sorted(plan.generation.files):
             record = plan.record(path)
-            if record is None or not (root / path).exists():
+            if record is None or not os.path.exists(plan.places.path(path)):
                 continue
             left_out = set(list(record.views.values())[-1]) if record.views else set()
             pending = (nodeid for nodeid, result in record.tests.items() if result.outcome in (PENDING, FAILED))
@@ -64,7 +64,7 @@ def why(root: Path, nodeid: str) -> Why:
         if cause := plan.cause(path, nodeid):
             return Why(nodeid, True, cause.chain(), False)
         reasons = plan.index.note("reasons")
-        chain = next((chain for chain, tests in reasons.items() if not tests or nodeid in tests), ())
+        chain = next((chain for chain, tests in reasons if not tests or nodeid in tests), ())
         return Why(nodeid, False, [Edge(*edge) for edge in chain], bool(chain))
 
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import marshal
 import os
 import posixpath
 import sys
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tausik.selection import nodes
+from tausik.selection import nodes, plain
 from tausik.selection.fingerprints import EXECUTABLE, UNKNOWN, Fingerprints, Remembered, digest, kind_of, stamp
-from tausik.selection.places import LIBRARY, PROJECT, STANDARD, absolute
+from tausik.selection.places import EDITABLE_FINDER, LIBRARY, PROJECT, STANDARD, absolute
 from tausik.selection.record.imports import module_attribute, module_file
 from tausik.selection.record.recorder import Recorder
 from tausik.selection.stored import Result, pack
@@ -30,7 +30,7 @@ class Findings:
         self.texts: dict[str, bytes] = {}
         self.ran_as: dict[str, str] = {}  # Python file -> the fingerprint of the text that ran
         self.scopes: dict[str, bytes] = {}
-        self.states: dict[str, tuple[str, ...]] = {}
+        self.states: Mapping[str, Sequence[str]] = {}
         self.modules: dict[str, str] = {}
         self.files: dict[str, Collected] = {}
         self.results: dict[str, dict[str, Result]] = {}  # by file
@@ -43,20 +43,26 @@ class Findings:
         self.blind_spot: str | None = None  # a sensor failed, and some tests count as not seen
         self.fault: str | None = None
         self.reasons: dict[str, str] = {}  # for tests that ran although they had a result
+        self.for_other_shards = 0  # tests
+        self.machine = ""  # digest of a worker's interpreter, and of the variables that no sensor sees
+        self.is_remote = False  # a worker with files or variables of its own
 
     def dumps(self) -> bytes:
-        files = {path: tuple(collected) for path, collected in self.files.items()}
-        results = {path: {name: tuple(one) for name, one in tests.items()} for path, tests in self.results.items()}
-        return marshal.dumps(vars(self) | {"files": files, "results": results})
+        return plain.dumps(vars(self))
 
     @classmethod
     def loads(cls, data: bytes) -> Findings:
         findings = cls()
-        vars(findings).update(marshal.loads(data))
+        vars(findings).update(plain.loads(data))
+        findings.loaded = set(findings.loaded)
         findings.files = {path: Collected(*collected) for path, collected in findings.files.items()}
         for tests in findings.results.values():
             tests.update({nodeid: Result(*result) for nodeid, result in tests.items()})
         return findings
+
+    def never_reuse(self, why: str) -> None:
+        self.inputs[nodes.ALWAYS + why] = UNKNOWN
+        self.scopes[nodes.SESSION] = self.scopes.get(nodes.SESSION, b"") + pack([nodes.node(nodes.ALWAYS + why)])
 
     def note_what_ran(self, recorder: Recorder) -> None:
         self.ran_as = {name: digest(text) for name, text in recorder.inputs.texts.items()}
@@ -102,7 +108,9 @@ class Findings:
             owner = places.owner(filename) if filename else STANDARD
             self.modules[name] = places.name(filename) if filename and owner == PROJECT else ""
             if filename and owner == LIBRARY:
-                recorder.note_for_all(nodes.LIBRARY + filename)
+                # An editable install's finder holds paths. Where they lead is a part of the context.
+                if not name.startswith(EDITABLE_FINDER):
+                    recorder.note_for_all(nodes.LIBRARY + places.name(filename))
             elif filename and owner == PROJECT and not filename.endswith(".py"):
                 recorder.note_for_all(nodes.FILE + places.name(filename))
             elif not filename:

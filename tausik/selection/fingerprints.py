@@ -16,7 +16,7 @@ from tausik.selection import nodes
 from tausik.selection.places import Places
 
 Stamp = tuple[int, int, int, int, int] | None  # mode, size, inode, time written, time changed; None if absent
-Remembered = dict[str, tuple[Stamp, str]]
+Remembered = dict[str, tuple[str, str]]  # key -> its stamp as text, and its fingerprint
 
 ABSENT = "absent"
 UNKNOWN = "unknown"  # equal to nothing, not even to itself
@@ -28,7 +28,11 @@ VOLATILE_VARIABLES = re.compile(
 _SETTLED_NS = 2_000_000_000  # a coarse clock can give two writes the same time
 _NOT_DATA = (".py", ".pyi", ".md", ".rst")
 _LARGE = 16 << 20  # among files that nobody was seen to read, one this large goes by size and time
-_METADATA = ("RECORD", "METADATA", "PKG-INFO", "entry_points.txt")
+_METADATA = ("METADATA", "PKG-INFO", "entry_points.txt")
+# Lines of a RECORD that depend on the installer, or on where the environment and an editable project are.
+_OF_ONE_INSTALL = re.compile(
+    rb"\.\./|_*editable|[^/]*\.pth,|.*\.pyc,|[^/]*\.dist-info/(?!METADATA,|entry_points\.txt,)"
+).match
 _NOT_THE_PROJECT = frozenset({"node_modules", ".tox", ".nox"})
 
 
@@ -53,7 +57,7 @@ def presence(path: str) -> str:
     """What can be learned of a path without opening it: its kind, its mode, and where it points."""
     found = stamp(path)
     try:
-        target = readlink(path)
+        target = digest(readlink(path))
     except (OSError, ValueError):
         target = ""
     return f"{found[0]:o} {target}" if found else ABSENT + target
@@ -66,7 +70,9 @@ class Fingerprints:
         self.remembered = remembered
         self._at_first = dict(remembered)
         self._places = places
-        self._variables = {name: value for name, value in variables.items() if not VOLATILE_VARIABLES(name)}
+        self._variables = {
+            name: places.without_places(value) for name, value in variables.items() if not VOLATILE_VARIABLES(name)
+        }
         self._known: dict[str, str] = {}
         self._settled_before = time.time_ns() - _SETTLED_NS
         self._readers: dict[str, Callable[[str], str]] = {
@@ -75,7 +81,7 @@ class Fingerprints:
             nodes.EXISTS: lambda name: presence(places.path(name)),
             nodes.LISTING: lambda name: self._from_disk(nodes.LISTING, name, listing),
             nodes.IMPORTABLE: lambda name: self._from_disk(nodes.IMPORTABLE, name, _importable),
-            nodes.LIBRARY: _size_and_time,
+            nodes.LIBRARY: lambda name: self._from_disk(nodes.FILE, name, content),
             nodes.SITE: self._distributions,
             nodes.SETTINGS: lambda name: self._from_disk(nodes.SETTINGS, name, _pytest_settings),
             nodes.GLOB: self._glob,
@@ -109,22 +115,24 @@ class Fingerprints:
 
     def moved_since(self) -> Iterator[str]:
         """The files that are no longer as they were when this look was taken."""
-        now = Fingerprints(self._places, {}, dict(self.remembered))
-        for key, value in self._known.items():
+        return Fingerprints(self._places, {}, dict(self.remembered)).files_unlike(self._known)
+
+    def files_unlike(self, seen: Mapping[str, str]) -> Iterator[str]:
+        for key, value in seen.items():
             kind, name = nodes.split(key)
-            if kind in (nodes.SOURCE, nodes.FILE) and now[key] != value:
+            if kind in (nodes.SOURCE, nodes.FILE) and self[key] != value:
                 yield name
             elif kind == nodes.IMPORTABLE:
-                entries = set(now[key].split("/")) ^ set(value.split("/"))
+                entries = set(self[key].split("/")) ^ set(value.split("/"))
                 yield from (entry if name == "." else f"{name}/{entry}" for entry in entries)
 
     def _from_disk(self, kind: str, name: str, read: Callable[[str], str]) -> str:
-        path = os.path.join(self._places.root, name)
+        path = self._places.path(name)
         found = stamp(path)
         if found is None:
             return ABSENT
         known = self.remembered.get(kind + name)
-        if known and known[0] == found:
+        if known and known[0] == str(found):
             return known[1]
         if not (S_ISDIR if kind in (nodes.LISTING, nodes.IMPORTABLE) else S_ISREG)(found[0]):
             return kind_of(found)
@@ -133,7 +141,7 @@ class Fingerprints:
         except OSError:
             return "unreadable"
         if max(found[3:]) < self._settled_before:
-            self.remembered[kind + name] = (found, value)
+            self.remembered[kind + name] = (str(found), value)
         return value
 
     def _file(self, name: str) -> str:
@@ -164,14 +172,17 @@ class Fingerprints:
         folder = self._places.path(name)
         if not os.path.isdir(folder):
             return self[nodes.SOURCE + name]  # a zip file, or nothing
-        paths = []
-        for entry in listdir(folder):
+        found: dict[str, object] = {}
+        for entry in sorted(listdir(folder)):
+            inner = f"{name}/{entry}"
             if entry.endswith((".dist-info", ".egg-info")):
-                described = (os.path.join(folder, entry, file) for file in _METADATA)
-                paths += [path for path in described if os.path.exists(path)][: 1 if "dist" in entry[-9:] else None]
+                record = self._from_disk(nodes.SITE, f"{inner}/RECORD", _installed)
+                found[entry] = (
+                    [self[f"{nodes.FILE}{inner}/{file}"] for file in _METADATA] if record == ABSENT else record
+                )
             elif entry.endswith((".pth", ".egg-link")):
-                paths.append(os.path.join(folder, entry))
-        return self._files(paths)
+                found[entry] = self._places.without_places(os.fsdecode(self._places.text(inner)))
+        return digest(repr(found))
 
     def _git_head(self, _subject: str) -> str:
         from pathlib import Path
@@ -211,6 +222,11 @@ def _importable(path: str) -> str:
     """The names themselves, so that a change can be traced to the import that it affects."""
     names = (name for name in listdir(path) if name.endswith((".py", ".so", ".pyd")) or name.isidentifier())
     return "/".join(sorted(name for name in names if not is_scratch(name)))
+
+
+def _installed(record: str) -> str:
+    with FileIO(record) as file:
+        return digest(b"\n".join(sorted(line for line in file.readall().splitlines() if not _OF_ONE_INSTALL(line))))
 
 
 def _size_and_time(path: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import marshal
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -11,13 +10,12 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from tausik.selection import nodes
+from tausik.selection import nodes, plain
 from tausik.selection.fingerprints import digest
-from tausik.selection.stored import FAILED, PENDING, REUSABLE, FileRecord, Generation, Result, Summary, merge
-from tausik.store.home import ensure_home
+from tausik.selection.stored import FAILED, PENDING, REUSABLE, FileRecord, Generation, Summary, merge
+from tausik.store.home import HOME_NAME, ensure_home
 
-_FILE = "index-1.db"  # the number changes with the layout, and with the meaning of anything stored
-_MARSHAL_FORMAT = 2  # later ones write equal values differently
+LAYOUT = 2  # changes with the meaning of anything stored, too
 _GENERATIONS_KEPT = 8
 _TIDY_AT = 12
 _SCHEMA = """
@@ -37,7 +35,7 @@ class Index:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._path = root / ".tausik" / "cache" / _FILE
+        self._path = cache_folder(root) / f"index-{LAYOUT}.db"
         self._connection: sqlite3.Connection | None = None
         self._new: dict[str, bytes] = {}
         self._records: dict[str, FileRecord] = {}
@@ -53,43 +51,46 @@ class Index:
             with suppress(OSError):
                 os.unlink(f"{self._path}{suffix}")
 
+    def of_other_versions(self) -> list[Path]:
+        return [file for file in self._path.parent.glob("index-*.db") if file != self._path]
+
     def heads(self) -> Iterator[tuple[int, dict[str, str]]]:
         """The number and context of each generation, newest first."""
         for number, context in self._query("SELECT number, context FROM generations ORDER BY number DESC"):
-            yield number, _load(context)
+            yield number, unseal(context)
 
     def inputs(self, number: int) -> dict[str, str]:
-        return _load(self._one("SELECT inputs FROM generations WHERE number = ?", number))  # type: ignore[no-any-return]
+        return unseal(self._one("SELECT inputs FROM generations WHERE number = ?", number))  # type: ignore[no-any-return]
 
     def generation(self, number: int, context: dict[str, str], inputs: dict[str, str]) -> Generation:
-        return Generation(context, inputs, *_load(self._one("SELECT rest FROM generations WHERE number = ?", number)))
+        return Generation(context, inputs, *unseal(self._one("SELECT rest FROM generations WHERE number = ?", number)))
 
     def find(self, wanted: str) -> Generation | None:
         """By its identity, which a run's record has."""
         rows = self._query("SELECT number, context FROM generations WHERE identity = ?", wanted)
-        return self.generation(rows[0][0], _load(rows[0][1]), self.inputs(rows[0][0])) if rows else None
+        return self.generation(rows[0][0], unseal(rows[0][1]), self.inputs(rows[0][0])) if rows else None
 
     def record(self, summary: Summary) -> FileRecord:
         name = summary[0]
         if name not in self._records:
-            needs, watched, tests, views = _load(self._one("SELECT data FROM blobs WHERE name = ?", name))
-            results = {nodeid: Result(*result) for nodeid, result in tests.items()}
-            self._records[name] = FileRecord(needs, watched, results, views)
+            self._records[name] = FileRecord.of(unseal(self._one("SELECT data FROM blobs WHERE name = ?", name)))
         return self._records[name]
 
     def source(self, fingerprint: str) -> bytes | None:
+        if fingerprint in self._new:
+            return unseal(self._new[fingerprint])  # type: ignore[no-any-return]
         rows = self._query("SELECT data FROM blobs WHERE name = ?", fingerprint)
-        return _load(rows[0][0]) if rows else None
+        return unseal(rows[0][0]) if rows else None
 
     def note(self, name: str) -> Any:
         rows = self._query("SELECT data FROM blobs WHERE name = ?", _NOTE + name)
-        return _load(rows[0][0]) if rows else {}
+        return unseal(rows[0][0]) if rows else {}
 
     def add_note(self, name: str, value: object) -> None:
-        self._new[_NOTE + name] = _dump(value)
+        self._new[_NOTE + name] = seal(value)
 
     def add_source(self, fingerprint: str, text: bytes) -> None:
-        self._new[fingerprint] = _dump(text)
+        self._new[fingerprint] = seal(text)
 
     def add_record(self, record: FileRecord) -> Summary:
         name = os.urandom(12).hex()
@@ -111,7 +112,9 @@ class Index:
         """Store a new generation, or make an old one the newest."""
         if not (generation or promote or self._new):
             return
-        (ensure_home(self._root) / "cache").mkdir(exist_ok=True)
+        make_cache_folder(self._root)
+        for file in () if self._path.exists() else self.of_other_versions():
+            file.unlink(missing_ok=True)
         connection = self._connect()
         connection.executescript(_SCHEMA)
         with connection:
@@ -123,7 +126,7 @@ class Index:
                 context, inputs, *rest = generation
                 connection.execute(
                     "INSERT OR REPLACE INTO generations VALUES (NULL, ?, ?, ?, ?)",
-                    (identity(generation), _dump(context), _dump(inputs), _dump(rest)),
+                    (identity(generation), seal(context), seal(inputs), seal(rest)),
                 )
                 self._tidy(connection)
             elif promote:
@@ -135,9 +138,7 @@ class Index:
         yield from ((name, data) for name, data in self._new.items() if data)
         for name, *_ in generation.files.values() if generation else ():
             if name in self._new:
-                needs, watched, tests, views = self._records[name]
-                plain = {nodeid: tuple(result) for nodeid, result in tests.items()}
-                yield name, _dump((needs, watched, plain, views))
+                yield name, seal(self._records[name])
 
     def _tidy(self, connection: sqlite3.Connection) -> None:
         heads = list(self.heads())
@@ -157,6 +158,7 @@ class Index:
             # Not sqlite3.connect: the project's conftest may have replaced it.
             self._connection = sqlite3.Connection(self._path, timeout=30, isolation_level=None)
             self._connection.execute("PRAGMA synchronous = OFF")  # every value is checked when it is read
+            self._connection.execute("PRAGMA trusted_schema = OFF")  # the file may come from anywhere
         return self._connection
 
     def _query(self, statement: str, *values: object) -> list[Any]:
@@ -174,19 +176,27 @@ class Index:
         return rows[0][0]  # type: ignore[no-any-return]
 
 
+def cache_folder(root: Path) -> Path:
+    return root / HOME_NAME / "cache"
+
+
+def make_cache_folder(root: Path) -> Path:
+    ensure_home(root)
+    cache_folder(root).mkdir(exist_ok=True)
+    return cache_folder(root)
+
+
 def identity(generation: Generation) -> str:
-    return digest(
-        marshal.dumps([sorted(generation.context.items()), sorted(generation.inputs.items())], _MARSHAL_FORMAT)
-    )
+    return digest(plain.dumps([sorted(generation.context.items()), sorted(generation.inputs.items())]))
 
 
-def _dump(value: Any) -> bytes:
-    data = marshal.dumps(value, 4)
+def seal(value: Any) -> bytes:
+    data = plain.dumps(value)
     return data + crc32(data).to_bytes(4, "little")
 
 
-def _load(stored: bytes) -> Any:
-    data = memoryview(stored)[:-4]
+def unseal(stored: bytes) -> Any:
+    data = stored[:-4]
     if crc32(data).to_bytes(4, "little") != stored[-4:]:
         raise DamagedIndexError("a record fails its checksum")
-    return marshal.loads(data)
+    return plain.loads(data)

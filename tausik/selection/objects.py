@@ -30,7 +30,7 @@ class Objects:
         """What a keeper holds is made by code that has changed."""
         subject = nodes.split(keeper)[1]
         self._marks.mark(nodes.CODE + subject, cause)
-        if self._generation.states.get(keeper) == (OWN_RESULT,):
+        if list(self._generation.states.get(keeper, ())) == [OWN_RESULT]:
             self._cached_result(subject, cause.then(f"{subject} caches its result"))
         self._refilled(keeper, cause)
 

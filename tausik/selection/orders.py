@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import marshal
 import math
 import posixpath
 import re
@@ -11,7 +10,7 @@ from fnmatch import fnmatch
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tausik.selection import nodes
+from tausik.selection import nodes, plain
 from tausik.selection.places import Places, stem
 from tausik.selection.plan import Plan
 from tausik.selection.stored import Walk, unpack
@@ -61,7 +60,7 @@ class Orders:
 
     def dumps(self) -> bytes:
         """For xdist's workers, which all have to collect the same tests."""
-        return marshal.dumps((self.walk, set(), set(), self._spared_files(), {}, {}))
+        return plain.dumps((self.walk, [], [], self._spared_files(), {}, {}))
 
     def _spared_files(self) -> dict[str, tuple[int, float]]:
         return {}
@@ -156,7 +155,7 @@ class PlannedOrders(Orders):
         files = self._plan.generation.files
         spared = {path: counts for path in files if (counts := self.spares(path))}
         reusable = {path: self.reusable(path) for path in files if path not in spared}
-        return marshal.dumps((self.walk, set(self._changed), set(self._visited), spared, reusable, self.preludes))
+        return plain.dumps((self.walk, self._changed, self._visited, spared, reusable, self.preludes))
 
 
 class ReceivedOrders(Orders):
@@ -164,7 +163,8 @@ class ReceivedOrders(Orders):
     _reusable: dict[str, Reusable]
 
     def __init__(self, data: bytes) -> None:
-        self.walk, self._changed, self._visited, self._spared, self._reusable, self.preludes = marshal.loads(data)
+        self.walk, changed, visited, self._spared, self._reusable, self.preludes = plain.loads(data)
+        self._changed, self._visited = set(changed), set(visited)
 
     def spares(self, path: str) -> tuple[int, float] | None:
         return self._spared.get(path)

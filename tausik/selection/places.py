@@ -4,10 +4,14 @@ Child interpreters import this module at start-up, so it imports next to nothing
 """
 
 import os
+import sys
 from os import getcwd, sep
 from os.path import dirname, isabs, join, normcase, normpath
 
 PROJECT, LIBRARY, STANDARD, RUNNER = range(4)
+# What the name of a file outside the project starts with, unless the project's root is nearer to it.
+ANCHORS = ("<environment>", "<python>", "<home>", "<system>")
+EDITABLE_FINDER = "__editable__"  # setuptools names its modules so
 
 # What these read is their own business, not an input of the test that happens to be running.
 RUNNER_PACKAGES = frozenset(
@@ -48,21 +52,48 @@ def stem(path: str) -> str:
 
 
 class Places:
-    """Names files as the index stores them: from the root where possible, so that a project can move."""
+    """Names files as the index stores them: never by an absolute path, so that it serves in another place."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, *anchors: str) -> None:
         self.root = root
+        here = (sys.prefix, sys.base_prefix, os.path.expanduser("~"), os.path.splitdrive(root)[0] + sep)
+        self.anchors = dict(zip(ANCHORS, anchors or map(normpath, here), strict=True))
         self._prefix = normcase(join(root, ""))
+        starts = [(normcase(join(folder, "")), anchor) for anchor, folder in self.anchors.items()]
+        above, steps = root, "../"
+        while dirname(above) != above:
+            above = dirname(above)
+            starts.append((normcase(join(above, "")), steps[:-1]))
+            steps += "../"
+        self._starts = sorted([(self._prefix, ""), *starts], key=lambda start: -len(start[0]))
         self._owners: dict[str, int] = {}
 
     def holds(self, path: str) -> bool:
         return normcase(path + sep).startswith(self._prefix)
 
     def name(self, path: str) -> str:
-        return (path[len(self._prefix) :] or "." if self.holds(path) else path).replace(sep, "/")
+        folded = normcase(path + sep)
+        for folder, start in self._starts:
+            if folded.startswith(folder):
+                rest = path[len(folder) :].replace(sep, "/")
+                return f"{start}/{rest}" if start and rest else start or rest or "."
+        return path.replace(sep, "/")  # on another drive
 
     def path(self, name: str) -> str:
+        if name.startswith(ANCHORS):
+            anchor, _, rest = name.partition("/")
+            return normpath(join(self.anchors.get(anchor) or join(self.root, anchor), rest))
         return normpath(join(self.root, name))
+
+    def is_above(self, path: str) -> bool:
+        """Whether it is one of the folders that hold the root."""
+        return self._prefix.startswith(normcase(join(path, ""))) and not self.holds(path)
+
+    def without_places(self, text: str) -> str:
+        """The same for a project and its environment wherever they are."""
+        for folder in sorted((self.root, self.anchors[ANCHORS[0]]), key=len, reverse=True):
+            text = text.replace(folder, f"<{self.name(folder)}>")
+        return text
 
     def text(self, name: str) -> bytes:
         """Empty if the file cannot be read."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +11,10 @@ from tausik.scratch import is_scratch
 from tausik.selection import nodes
 from tausik.selection.carry import Carried
 from tausik.selection.causes import Cause, fact
-from tausik.selection.fingerprints import Fingerprints, files_under
+from tausik.selection.fingerprints import ABSENT, Fingerprints, files_under
 from tausik.selection.index import Index
 from tausik.selection.places import Places, is_test_file
-from tausik.selection.stored import FAILED, REUSABLE, FileRecord, Generation, Tally, Walk
+from tausik.selection.stored import FAILED, REUSABLE, FileRecord, Generation, Tally, Timings, Walk
 
 _MOST_BORROWED = 2
 
@@ -56,9 +57,15 @@ class Plan:
         context = context or (heads[0][1] if heads else {})
         candidates = self._candidates([number for number, theirs in heads if theirs == context], context)
         if not candidates:
-            self.start_over(context, fact(_difference(heads[0][1], context) if heads else "nothing is recorded yet"))
+            none = "the cache is of another version of tausik" if self.index.of_other_versions() else None
+            why = _difference(heads[0][1], context) if heads else none or "nothing is recorded yet"
+            self.start_over(context, fact(why))
             return
         best, *others = sorted(candidates, key=lambda candidate: len(candidate.changed))
+        sources = [key for key in best.changed if key.startswith(nodes.SOURCE) and self.now[key] == ABSENT]
+        if sources and len(sources) == sum(key.startswith(nodes.SOURCE) for key in best.inputs):
+            self.start_over(context, fact("the cache is of another project: none of its files is here"))
+            return
         self.stored_sources = set(best.inputs.values())
         self._carried = self._carry(best)
         self.is_stored = not best.changed
@@ -105,6 +112,17 @@ class Plan:
             nodeid: (result.signature, result.seconds, result.prepares)
             for nodeid, result in tests.items()
             if result.outcome in REUSABLE
+        }
+
+    def timings(self, is_wanted: Callable[[str], bool]) -> Timings:
+        """From the last run of any kind, where no result holds."""
+        generation = self.generation
+        for number, context in islice(self.index.heads(), 0 if generation.files else 1):
+            generation = self.index.generation(number, context, {})
+        return {
+            path: {nodeid: (one.seconds, one.prepares) for nodeid, one in self.index.record(summary).tests.items()}
+            for path, summary in generation.files.items()
+            if is_wanted(path)
         }
 
     def changed_folders(self, walk: Walk) -> set[str]:

@@ -1,10 +1,10 @@
-"""What the index holds. All of it is plain data that marshal can write."""
+"""What the index holds. All of it is plain data."""
 
 from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 PENDING, FAILED = "pending", "failed"
 REUSABLE = frozenset({"passed", "skipped", "xfailed", "xpassed"})
@@ -37,6 +37,11 @@ class FileRecord(NamedTuple):
     tests: dict[str, Result]
     views: dict[str, list[str]]  # narrowing options -> the tests that they leave out; empty if collection is stale
 
+    @classmethod
+    def of(cls, plain: Sequence[Any]) -> FileRecord:
+        needs, watched, tests, views = plain
+        return cls(needs, watched, {nodeid: Result(*result) for nodeid, result in tests.items()}, views)
+
 
 class Tally(NamedTuple):
     reusable: int
@@ -50,6 +55,8 @@ class Tally(NamedTuple):
 Summary = tuple[str, bytes, str, dict[str, tuple[int, float, int, float]]]
 # The folders that collection went through, with their listings, and the test files that it found.
 Walk = tuple[dict[str, str], list[str]]
+# Test file -> node id -> its seconds, and whether it leaves state behind.
+Timings = dict[str, dict[str, tuple[float, bool]]]
 
 
 class Generation(NamedTuple):
@@ -58,7 +65,7 @@ class Generation(NamedTuple):
     context: dict[str, str]  # the interpreter and the options; results never cross from one to another
     inputs: dict[str, str]
     scopes: dict[str, bytes]  # import, fixture, keeper or session -> its own dependencies
-    states: dict[str, tuple[str, ...]]  # keeper -> what it writes
+    states: dict[str, Sequence[str]]  # keeper -> what it writes
     modules: dict[str, str]  # every module loaded -> its file, if it is the project's
     # test file -> the modules that it was the first to import, itself too -> whether that has effects on others
     first_imports: dict[str, dict[str, bool]]

@@ -27,7 +27,8 @@ def update(plan: Plan, reports: Sequence[Findings], view: str, walk: str, failed
     results: dict[str, dict[str, Result]] = {}
     for findings in reports:
         for key, found in findings.inputs.items():
-            value = plan.now[key] if key.startswith(_VARIABLES) else found  # a worker starts with altered ones
+            # A worker that this process started has its variables, as a conftest file has altered them.
+            value = plan.now[key] if key.startswith(_VARIABLES) and not findings.is_remote else found
             # Reused results were judged on the value that the plan saw, and other workers' on their own.
             seen[key] = value if seen.get(key, generation.inputs.get(key, value)) == value else UNKNOWN
         for key, needs in findings.scopes.items():

@@ -22,7 +22,9 @@ class Redirect:
         real = os.path.realpath(path) if os.path.isabs(path) and not path.startswith(self._checkout) else ""
         # An environment inside the work tree stays where it is.
         is_ours = real and self._real.holds(real) and self._real.owner(real) == PROJECT
-        return os.path.normpath(os.path.join(self._checkout, self._real.name(real))) if is_ours else path
+        return (
+            os.path.normpath(os.path.join(self._checkout, os.path.relpath(real, self._real.root))) if is_ours else path
+        )
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]

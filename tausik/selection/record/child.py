@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
     from tausik.selection.record.tracers import Site
 
-REPORTS_VARIABLE = "TAUSIK_REPORTS"  # the folder for reports, a bar, and the project's root
+REPORTS_VARIABLE = "TAUSIK_REPORTS"  # the folder for reports, the project's root, and the anchors of names
+SEPARATOR = "\x1f"
 STARTED, FORKED = "started", "forked"
 DOORBELL = "doorbell"  # grows with each new report, and is quicker to check than the folder
 _APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
@@ -86,12 +87,12 @@ _started = False
 def start() -> None:
     """Called by tausik.pth when an interpreter starts under a recorded test."""
     global _started
-    folder, _, root = os.environ[REPORTS_VARIABLE].partition("|")
+    folder, *places = os.environ[REPORTS_VARIABLE].split(SEPARATOR)
     if _started or not os.path.isdir(folder):  # a virtual environment's .pth files are read twice
         return
     _started = True
     reporter = Reporter(folder, STARTED)
-    reporter.sensors = sensors = Sensors(Places(root), reporter)
+    reporter.sensors = sensors = Sensors(Places(*places), reporter)
     reporter.note(nodes.VARIABLE + "PYTHONPATH")
     sensors.start()
     report_after_fork(sensors, folder)

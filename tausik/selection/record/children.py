@@ -10,16 +10,17 @@ from os import kill, listdir, stat, unlink
 from os.path import join
 
 from tausik.selection import nodes
-from tausik.selection.record.child import DOORBELL, REPORTS_VARIABLE, STARTED
+from tausik.selection.places import Places
+from tausik.selection.record.child import DOORBELL, REPORTS_VARIABLE, SEPARATOR, STARTED
 
 _CAN_ASK_IF_ALIVE = os.name == "posix"  # on Windows os.kill ends the process
 
 
 class Children:
-    def __init__(self, root: str) -> None:
+    def __init__(self, places: Places) -> None:
         self.folder = tempfile.mkdtemp(prefix="tausik-")
         self.owed = 0  # interpreters started that have not reported
-        self._root = root
+        self._places = places
         self._outer = os.environ.get(REPORTS_VARIABLE)
         self._doorbell, self._rings = join(self.folder, DOORBELL), 0
         FileIO(self._doorbell, "w").close()
@@ -27,7 +28,7 @@ class Children:
         self._living: dict[str, tuple[int, list[str]]] = {}  # report -> bytes read, keys
 
     def invite(self) -> None:
-        os.environ[REPORTS_VARIABLE] = f"{self.folder}|{self._root}"
+        os.environ[REPORTS_VARIABLE] = SEPARATOR.join([self.folder, self._places.root, *self._places.anchors.values()])
 
     def dismiss(self) -> None:
         if self._outer is None:

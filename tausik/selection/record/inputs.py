@@ -47,7 +47,7 @@ class Inputs:
         if kind in (nodes.PORT, nodes.CONNECTION):
             return self._admit_address(kind, subject)
         if kind in _PATH_KINDS:
-            if self.is_made(self._places.name(subject) if kind == nodes.LIBRARY else subject):
+            if self.is_made(subject):
                 return None
             with suppress(OSError):  # the reader is about to meet the same error
                 self._look_at(key, kind, subject)

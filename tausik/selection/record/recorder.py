@@ -34,7 +34,7 @@ class Recorder(Listener):
         self.variables = dict(os.environ)
         self.import_path = list(sys.path)
         self.inputs = Inputs(places)
-        self.children = Children(places.root)
+        self.children = Children(places)
         self.loaded: set[str] = set()  # modules whose import ran to the end
         self.entered_modules: list[str] = []
         self.products = Products()
@@ -46,8 +46,9 @@ class Recorder(Listener):
         self._calendar_readers: set[Site] = set()
         self._sources: dict[str, keepers.Source] = {}
 
-    def start(self) -> None:
-        self._adopt_loaded_modules()
+    def start(self, first_session: int) -> None:
+        """`first_session` is when pytest first ran in this process."""
+        self._adopt_loaded_modules(first_session)
         gc.freeze()  # all that exists so far is pytest's own, and every full collection would go through it again
         self.children.invite()
         self.sensors.start()
@@ -130,7 +131,7 @@ class Recorder(Listener):
         if returned:
             self.loaded.add(nodes.split(key)[1])
 
-    def _adopt_loaded_modules(self) -> None:
+    def _adopt_loaded_modules(self, first_session: int) -> None:
         """Plugins, and projects that pytest itself uses, were imported unseen: every test may depend on all of each."""
         files = set()
         for module in list(sys.modules.values()):
@@ -140,6 +141,9 @@ class Recorder(Listener):
                 name = self.places.name(filename)
                 self.note(nodes.SOURCE + name)
                 self.note(nodes.WHOLE + name)
+                # A process that serves one session after another, as a socket worker does, still has the old code.
+                if (found := self.inputs.stamps.get(nodes.SOURCE + name)) and found[4] > first_session:
+                    self.inputs.texts[name] = b"# as an earlier session imported it"
                 self.loaded.add(name)
                 self.keeping.lasting.add(vars(module).values(), module.__name__)
         if files:

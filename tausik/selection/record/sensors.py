@@ -225,7 +225,7 @@ class Sensors:
     def _note_path(self, kind: str, path: str, library_frame: FrameType | None = None) -> None:
         if path.startswith(_SYSTEM_FOLDERS) and not self.places.holds(path):
             return
-        if self.places.owner(path) != PROJECT:
+        if self.places.owner(path) != PROJECT or (kind == nodes.EXISTS and self.places.is_above(path)):
             return
         name = self.places.name(path)
         if not SCRATCH_NAMES.isdisjoint(name.split("/")):
@@ -275,7 +275,7 @@ class Sensors:
             if kind == nodes.FILE:
                 self._note_path(kind, subject)
             else:
-                self.listener.note(kind + subject)
+                self.listener.note(kind + (self.places.name(subject) if kind == nodes.LIBRARY else subject))
 
     def _connected(self, _socket: object, address: object) -> None:
         if self.blame(self.caller())[0] != RUNNER:
