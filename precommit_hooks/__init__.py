@@ -1,1 +1,1 @@
-"""The git hook entry points."""
+"""The git hooks, as pre-commit and prek run them."""

@@ -146,7 +146,7 @@ class Project:
     def adopt(self):
         """Put the project into git and under TAUSIK."""
         self.git("init", "-b", "main")
-        initialise(self.root)
+        initialise(self.root, hooks=False)
         self.commit()
         return self
 

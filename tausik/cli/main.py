@@ -10,6 +10,7 @@ import click
 
 from tausik.cli.output import emit_json, json_option
 from tausik.errors import TausikError
+from tausik.reasons import refusal_lines
 from tausik.selection.edges import printable
 
 REFUSED, BAD_USAGE, BUG, INTERRUPTED = 1, 2, 3, 130
@@ -81,8 +82,4 @@ def _report(error: TausikError, as_json: bool) -> None:
         more = {"reasons": [reason._asdict() for reason in reasons]} if reasons else {}
         emit_json({"error": {"code": error.code, "message": error.message, "fix": error.fix, **more}})
         return
-    lines = [f"error [{error.code}]: {error.message}"]
-    for code, message, fix, details in reasons:
-        lines += ["", f"[{code}] {message}", *(f"    {detail}" for detail in details), f"  fix: {fix}"]
-    lines += [""] * bool(reasons) + [f"fix: {error.fix}"]
-    click.echo("\n".join(map(printable, lines)), err=True)
+    click.echo("\n".join(map(printable, refusal_lines(error))), err=True)

@@ -42,11 +42,11 @@ def roadmap(include_done: bool) -> None:
 
 
 @click.command()
-@click.option("--entity", type=click.Choice(list(TABLES), case_sensitive=False))
+@click.option("--entity", type=click.Choice([*TABLES, "hook"], case_sensitive=False))
 @click.option("--id", "slug", metavar="SLUG")
 @view_options
 def events(entity: str | None, slug: str | None, **view: Any) -> None:
-    """Show what has happened to epics, stories and tasks."""
+    """Show what has happened to epics, stories and tasks, and which hooks were skipped."""
 
     def cells(row: dict[str, Any]) -> list[object]:
         details = json.dumps(row["details"], ensure_ascii=False) if row["details"] else ""

@@ -4,18 +4,43 @@ import click
 
 from tausik.cli.options import project
 from tausik.cli.output import emit, hint, json_option
+from tausik.config.hooks import CONFIG
 from tausik.proof import keys
-from tausik.work.setup import initialise
+from tausik.work.hooking import Hooked
+from tausik.work.setup import initialise, remove_hooks
 
 
 @click.command()
+@click.option("--no-hooks", is_flag=True, help="Leave the git hooks as they are.")
+@click.option("--remove", is_flag=True, help="Take the git hooks out again. Tasks, keys and receipts stay.")
 @json_option
-def init() -> None:
-    """Set this project up for tasks, gates and receipts."""
-    done = initialise(project())
+def init(no_hooks: bool, remove: bool) -> None:
+    """Set this project up for tasks, gates and receipts, and install the git hooks."""
+    if remove and no_hooks:
+        raise click.UsageError("--remove takes out the hooks, and --no-hooks leaves them.")
+    if remove:
+        removed = remove_hooks(project())
+        emit(
+            removed._asdict(),
+            ["Removed the hooks" if removed.changed_config or removed.stages else "No hook to remove"],
+        )
+        _hint_staging(removed)
+        return
+    done = initialise(project(), hooks=not no_hooks)
     state = "was set up already" if done.was_already else "is set up"
-    emit(done._asdict(), [f"TAUSIK {state} in {done.root}", f"Your public key, {done.key_id}, is in .tausik/keys"])
-    hint('Next: tausik task quick "TITLE" --goal "GOAL" --ac "CRITERION" --start')
+    lines = [f"TAUSIK {state} in {done.root}", f"Your public key, {done.key_id}, is in .tausik/keys"]
+    if hooks := done.hooks:
+        installed = f"NOT installed: {hooks.problem}" if hooks.problem else "installed"
+        lines.append(f"The git hooks are in {CONFIG}, and {installed}")
+    emit(done._asdict() | {"hooks": hooks and hooks._asdict()}, lines)
+    if hooks:
+        _hint_staging(hooks)
+    hint('Next: commit what is staged, then: tausik task quick "TITLE" --goal "GOAL" --ac "CRITERION" --start')
+
+
+def _hint_staging(hooks: Hooked) -> None:
+    if hooks.unstaged:
+        hint(f"{CONFIG} has edits of yours too, so it is not staged. Run `git add {CONFIG}`.")
 
 
 @click.group()

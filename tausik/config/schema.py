@@ -26,7 +26,9 @@ class Checker:
         return TausikError("settings-invalid", f"{self._file}: {name} {problem}", fix)
 
     def project(self, table: object) -> dict[str, Any]:
-        return self._fields("", table, inputs=self._inputs, gates=self._gates, prove=self._prove)
+        return self._fields(
+            "", table, require_task=self._flag, inputs=self._inputs, gates=self._gates, prove=self._prove
+        )
 
     def user(self, table: object) -> dict[str, Any]:
         return self._fields("", table, gates=self._gates, prove=self._prove)

@@ -29,6 +29,7 @@ class Settings(NamedTuple):
     inputs: dict[str, tuple[str, ...]]
     gates: dict[str, dict[str, Setting]]
     prove: dict[str, Setting]
+    require_task: bool = False
 
 
 def user_home() -> Path:
@@ -43,6 +44,7 @@ def merge(tiers: Iterable[Tier]) -> Settings:
     """A later tier wins, key by key."""
     settings = Settings({}, {}, {})
     for origin, values in tiers:
+        settings = settings._replace(require_task=values.get("require_task", settings.require_task))
         settings.inputs.update(values.get("inputs", {}))
         settings.prove.update({key: Setting(value, origin) for key, value in values.get("prove", {}).items()})
         for name, gate in values.get("gates", {}).items():

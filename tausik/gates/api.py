@@ -45,6 +45,7 @@ class Gate(NamedTuple):
     timeout: float = 600
     enabled: bool = True
     command: str | Sequence[str] = ""  # for a gate with no `check`
+    reads_only_changed: bool = False  # so no untracked file can sway it
 
 
 @hookspec

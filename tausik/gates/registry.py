@@ -1,5 +1,7 @@
 """Which gates are in force: those that plugins declare, with the settings laid over them."""
 
+import os
+import sys
 from collections.abc import Iterable
 from importlib.metadata import entry_points
 from typing import NamedTuple
@@ -44,6 +46,8 @@ def declared(*plugins: object) -> list[InForce]:
         add(plugin, "built in")
     for point in entry_points(group="tausik"):
         source = f"package {point.dist.name if point.dist else point.name}"
+        # A hook asks for this, and the plugin may be the project's own code.
+        sys.dont_write_bytecode |= bool(os.environ.get("PYTHONDONTWRITEBYTECODE"))
         try:
             add(point.load(), source)
         except Exception as error:  # its gates cannot be named, so one stands for them all

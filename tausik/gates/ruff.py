@@ -39,7 +39,9 @@ class RuffError(Exception):
 
 @hookimpl
 def tausik_gates() -> list[Gate]:
-    return [Gate("ruff", check, trigger=(VERIFY, COMMIT), files=("*.py", "*.pyi"), timeout=120)]
+    return [
+        Gate("ruff", check, trigger=(VERIFY, COMMIT), files=("*.py", "*.pyi"), timeout=120, reads_only_changed=True)
+    ]
 
 
 def check(change: Change) -> Result:

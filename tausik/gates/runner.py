@@ -5,7 +5,8 @@ import os
 import sys
 import time
 from collections.abc import Collection, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import cache
 from threading import Thread
 
 from tausik.config.schema import BLOCK
@@ -13,8 +14,8 @@ from tausik.errors import TausikError, describe
 from tausik.gates.api import Change, Gate, Result
 from tausik.gates.command import FILES, run_command, words_of
 from tausik.gates.registry import TESTS, InForce
-from tausik.gates.verdicts import COULD_NOT_RUN, NOT_APPLICABLE, OUTCOMES, PASSED, Verdict
-from tausik.git.content import of_work_tree
+from tausik.gates.verdicts import COULD_NOT_RUN, NOT_APPLICABLE, OUTCOMES, PASSED, SCOPE, Verdict
+from tausik.git.content import Content, of_work_tree
 from tausik.patterns import matches
 from tausik.processes import find_program
 from tausik.store.database import select, writing
@@ -22,27 +23,45 @@ from tausik.store.database import select, writing
 _GRACE = 5  # seconds for a command that ran out of time to say so itself
 
 
-def run_gates(gates: Iterable[InForce], change: Change, triggers: Collection[str]) -> list[Verdict]:
+def run_gates(
+    gates: Iterable[InForce], change: Change, triggers: Collection[str], tree: Content | None = None
+) -> list[Verdict]:
+    """`tree` is the work tree, where the change is not. A gate that could tell the two apart runs in a checkout."""
+    tree = tree or change.content
+    unlike = tree.differences(change.content)
     verdicts: dict[str, Verdict] = {}
     jobs: list[_Job] = []
-    for gate, _, _, problem in gates:
-        if not gate.enabled or set(gate.trigger).isdisjoint(triggers) or (gate.name == TESTS and not problem):
-            continue
-        own = change._replace(paths=[path for path in change.paths if not gate.files or matches(path, gate.files)])
-        if problem:
-            verdicts[gate.name] = Verdict(gate.name, BLOCK, COULD_NOT_RUN, [problem])
-        elif gate.files and not own.paths:
-            verdicts[gate.name] = Verdict(gate.name, gate.severity, NOT_APPLICABLE)
-        elif _has_passed(own, key := _key(gate, own)):
-            verdicts[gate.name] = Verdict(gate.name, gate.severity, PASSED, reused=True)
-        else:
-            jobs.append(_Job(gate, own, key))
-    verdicts |= {job.gate.name: job.verdict() for job in jobs}
-    passes = [(job.key,) for job in jobs if verdicts[job.gate.name].outcome == PASSED]
-    if passes and of_work_tree(change.root).id == change.content.id:  # else they may have judged other content
+    with ExitStack() as cleanup:
+        elsewhere = cache(lambda: _checked_out(change.content, cleanup))
+        for gate, _, _, problem in gates:
+            if not gate.enabled or set(gate.trigger).isdisjoint(triggers) or (gate.name == TESTS and not problem):
+                continue
+            own = change._replace(paths=_among(gate, change.paths))
+            is_in_place = not (set(own.paths).intersection(unlike) if gate.reads_only_changed else _among(gate, unlike))
+            if problem:
+                verdicts[gate.name] = Verdict(gate.name, BLOCK, COULD_NOT_RUN, [problem])
+            elif gate.files and not own.paths:
+                verdicts[gate.name] = Verdict(gate.name, gate.severity, NOT_APPLICABLE)
+            elif _has_passed(own, key := _key(gate, own, tree if is_in_place else change.content)):
+                verdicts[gate.name] = Verdict(gate.name, gate.severity, PASSED, reused=True)
+            else:
+                jobs.append(_Job(gate, own if is_in_place else own._replace(content=elsewhere()), key))
+        verdicts |= {job.gate.name: job.verdict() for job in jobs}
+    passes = [(job.key,) for job in jobs if verdicts[job.gate.name].outcome == PASSED and job.gate.name != SCOPE]
+    if passes and of_work_tree(change.root).id == tree.id:  # else they may have judged other content
         with suppress(TausikError), writing(change.root) as db:  # reported by whoever needs the database
             db.executemany("INSERT OR IGNORE INTO gate_passes VALUES (?)", passes)
     return [verdicts[name] for name in sorted(verdicts)]
+
+
+def _among(gate: Gate, paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if not gate.files or matches(path, gate.files)]
+
+
+def _checked_out(content: Content, cleanup: ExitStack) -> Content:
+    from tausik.git.checkout import checkout  # rare, and every commit waits for this module
+
+    return Content(cleanup.enter_context(checkout(content)), content.files, is_on_disk=True)
 
 
 class _Job(Thread):
@@ -71,7 +90,7 @@ class _Job(Thread):
         return Verdict(self.gate.name, self.gate.severity, outcome, lines)
 
 
-def _key(gate: Gate, change: Change) -> str:
+def _key(gate: Gate, change: Change, seen: Content) -> str:
     """The whole content, not the gate's `files`: a tool also reads its settings, and whatever those files import."""
     if gate.check:
         module = sys.modules.get(getattr(gate.check, "__module__", ""))
@@ -80,10 +99,10 @@ def _key(gate: Gate, change: Change) -> str:
         tools = [find_program(words_of(gate.command)[0], change.root)]
     versions = [(found.st_size, found.st_mtime_ns) for found in map(os.stat, filter(None, tools))]
     # A command sees the baseline only through the files that it is given.
-    given = [change.baseline.id, change.scope] if gate.check else [change.existing if FILES in gate.command else None]
-    return hashlib.sha256(
-        ascii([gate.name, gate.command, gate.files, versions, change.content.id, given]).encode()
-    ).hexdigest()
+    given = (
+        [change.baseline.id, change.scope, change.paths] if gate.check else [FILES in gate.command and change.existing]
+    )
+    return hashlib.sha256(ascii([gate.name, gate.command, gate.files, versions, seen.id, given]).encode()).hexdigest()
 
 
 def _has_passed(change: Change, key: str) -> bool:

@@ -1,11 +1,13 @@
 """What came of a gate. The pytest process imports this, so it stays light."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tausik.config.schema import BLOCK
+from tausik.reasons import Reason
 
 PASSED, FAILED, NOT_APPLICABLE, COULD_NOT_RUN = OUTCOMES = ("passed", "failed", "not-applicable", "could-not-run")
+SCOPE = "scope"  # this gate has a reason of its own, which can be waived
 INSIDE_GATE = "TAUSIK_INSIDE_GATE"  # a command that starts `pytest --tausik` must not start the gates again
 
 
@@ -23,3 +25,10 @@ class Verdict(NamedTuple):
     @property
     def blocks(self) -> bool:
         return self.severity == BLOCK and not self.is_fine
+
+
+def blocked_by(verdicts: Iterable[Verdict]) -> Iterator[Reason]:
+    for verdict in verdicts:
+        if verdict.blocks and verdict.gate != SCOPE:
+            fix = "Put that right. `tausik gates list` shows how the gate is set."
+            yield Reason("gate-blocked", f"the gate {verdict.gate}: {verdict.outcome}", fix, verdict.details)

@@ -20,6 +20,8 @@ def weakenings(gates: Sequence[InForce], before: Settings, after: Settings) -> I
         for key, how in _losses(old.gate, now[name].gate):
             origin = now[name].origins[key]
             yield f"the gate {name} {how}" + ("" if origin == DEFAULT else f" ({origin})")
+    if before.require_task and not after.require_task:
+        yield "a commit no longer requires a task"
     for pattern, extras in before.inputs.items():
         if not set(extras) <= set(after.inputs.get(pattern, ())):
             yield f"inputs of {pattern} are no longer watched"

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tausik.git.commands import records, repository, require_worktree
-from tausik.git.content import SUBMODULE, Content, as_input, is_content
+from tausik.git.commands import as_input, ask, records, repository, require_worktree
+from tausik.git.content import SUBMODULE, Content, is_content
 from tausik.git.worktrees import prefix_of
 
 
@@ -25,8 +25,16 @@ def checkout(content: Content) -> Iterator[Path]:
             git.clone("--quiet", "--shared", "--no-checkout", worktree.common, str(top))  # tests ask git
             # From the real repository, whose settings name the filters and line endings.
             variables = {"GIT_INDEX_FILE": str(top / ".git" / "index"), "GIT_WORK_TREE": str(top)}
-            with as_input(f"{entry}\t{path}" for path, entry in entries.items()) as listing:
-                git.update_index("--no-split-index", "-z", "--index-info", env=variables, istream=listing)
+            listing = as_input(f"{entry}\t{path}" for path, entry in entries.items())
+            ask(
+                content.root,
+                "update-index",
+                "--no-split-index",
+                "-z",
+                "--index-info",
+                given=listing,
+                variables=variables,
+            )
             git.checkout_index("--all", env=variables)
             ignored = records(git.ls_files("-zoi", "--exclude-standard", "--directory", stdout_as_string=False))
         submodules = [path for path, entry in entries.items() if entry.startswith(SUBMODULE)]

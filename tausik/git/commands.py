@@ -1,7 +1,8 @@
 """Running git, and the simple questions that it answers."""
 
 import os
-from collections.abc import Iterable, Iterator
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,8 +33,7 @@ def changed_paths(folder: Path, ref: str) -> list[str]:
 
 def head(folder: Path) -> str | None:
     """None before the first commit."""
-    with repository(folder) as git:
-        return git.rev_parse("--verify", "--quiet", "HEAD", with_exceptions=False) or None
+    return ask(folder, "rev-parse", "--verify", "--quiet", "HEAD", may_fail=True).decode().strip() or None
 
 
 def resolve(folder: Path, ref: str) -> str:
@@ -94,15 +94,42 @@ def records(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
+def as_input(lines: Iterable[str]) -> bytes:
+    """What git reads under `-z`."""
+    return b"".join(os.fsencode(line) + b"\0" for line in lines)
+
+
+def ask(
+    folder: Path, *words: str, given: bytes = b"", variables: Mapping[str, str] | None = None, may_fail: bool = False
+) -> bytes:
+    """For what every commit and test run asks: importing GitPython takes longer than a whole hook may."""
+    top, environment = require_worktree(folder).top, variables and {**os.environ, **variables}
+    try:
+        done = subprocess.run(["git", *words], cwd=top, env=environment, input=given, capture_output=True, check=False)
+    except FileNotFoundError as error:
+        raise _no_git() from error
+    if done.returncode and not may_fail:
+        raise _failed(os.fsdecode(done.stderr))
+    return b"" if done.returncode else done.stdout
+
+
 @contextmanager
 def repository(folder: Path) -> Iterator["Git"]:
     """Git's commands, run at the top of the work tree that holds `folder`."""
     try:
         import git  # slow, and raises when the git program is missing
     except ImportError as error:
-        raise TausikError("no-git", "the git program was not found", "Install git and put it on PATH.") from error
+        raise _no_git() from error
     try:
         yield git.Git(require_worktree(folder).top)  # not Repo, which from GitPython 3.3 on needs git 2.52
     except git.CommandError as error:
-        problem = " ".join(error.stderr.split())
-        raise TausikError("git-failed", f"git failed: {problem}", "Run `git status` to see what is wrong.") from error
+        raise _failed(error.stderr) from error
+
+
+def _no_git() -> TausikError:
+    return TausikError("no-git", "the git program was not found", "Install git and put it on PATH.")
+
+
+def _failed(complaint: str) -> TausikError:
+    problem = " ".join(complaint.split())
+    return TausikError("git-failed", f"git failed: {problem}", "Run `git status` to see what is wrong.")

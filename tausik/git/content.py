@@ -3,15 +3,12 @@
 import hashlib
 import os
 import posixpath
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
-from typing import IO
 
-from tausik.git.commands import head, records, repository, require_worktree
+from tausik.git.commands import as_input, ask, head, records, require_worktree
 from tausik.git.worktrees import prefix_of
 from tausik.scratch import SCRATCH_NAMES, is_scratch
 
@@ -21,9 +18,13 @@ SUBMODULE = "160000"
 class Content:
     """Every file of the repository, except ignored ones, `.tausik`, and what other tools keep for themselves."""
 
-    def __init__(self, root: Path, files: dict[str, str]) -> None:
+    def __init__(
+        self, root: Path, files: dict[str, str], left_out: dict[str, str] | None = None, *, is_on_disk: bool = False
+    ) -> None:
         self.root = root
         self.files = files  # path from the project's root -> "MODE BLOB-ID"
+        self.is_on_disk = is_on_disk  # else its texts are in git
+        self._left_out = left_out or {}
         self._texts: dict[str, bytes] = {}
 
     @cached_property
@@ -38,38 +39,33 @@ class Content:
         """None if there is no such file. The work tree's own changes are not in git, so read those from disk."""
         mode, _, blob = self.files.get(path, SUBMODULE).partition(" ")
         if mode != SUBMODULE and path not in self._texts:
-            with repository(self.root) as git:
-                self._texts[path] = git.cat_file("blob", blob, stdout_as_string=False, strip_newline_in_stdout=False)
+            self._texts[path] = ask(self.root, "cat-file", "blob", blob)
         return self._texts.get(path)
+
+    def shared_in(self, folder: str) -> dict[str, str]:
+        """Name -> blob id of what a commit has in that folder of the project's `.tausik`."""
+        start = f".tausik/{folder}/"
+        inside = ((path, entry) for path, entry in self._left_out.items() if path.startswith(start))
+        return {path.removeprefix(start): entry.partition(" ")[2] for path, entry in inside}
 
 
 def of_commit(root: Path, commit: str | None) -> Content:
-    with repository(root) as git:
-        listing = records(git.ls_tree("-r", "-z", commit, stdout_as_string=False)) if commit else []
-    return Content(root, _files(root, listing, id_at=2))
+    listing = records(ask(root, "ls-tree", "-r", "-z", commit)) if commit else []
+    return Content(root, *_files(root, listing, id_at=2))
 
 
 def of_work_tree(root: Path) -> Content:
     """As `git add -A` would stage it, line-ending filters included. Nothing is written to the repository."""
-    index = os.path.join(require_worktree(root).own, "index")
+    index = {"GIT_INDEX_FILE": os.path.join(require_worktree(root).own, "index")}
     excludes = [f"--exclude={name}" for name in SCRATCH_NAMES]
-    with repository(root) as git, tempfile.TemporaryDirectory(prefix="tausik-") as scratch:
-        variables = {"GIT_INDEX_FILE": index}
-        unlike = git.ls_files("-zmo", "--exclude-standard", *excludes, env=variables, stdout_as_string=False)
-        if unlike:
-            variables = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
-            if os.path.exists(index):
-                shutil.copy2(index, variables["GIT_INDEX_FILE"])
-            # Sorted, since a file that became a folder has to go before the folder's files can come.
-            with as_input(sorted(set(records(unlike)))) as paths:
-                options = ("--no-split-index", "--info-only", "--add", "--remove", "--replace", "-z", "--stdin")
-                git(c="core.safecrlf=false").update_index(*options, env=variables, istream=paths)
-        files = _files(root, records(git.ls_files("-sz", env=variables, stdout_as_string=False)), id_at=1)
+    unlike = records(ask(root, "ls-files", "-zmo", "--exclude-standard", *excludes, variables=index))
+    with _updated(root, index, unlike) if unlike else nullcontext(index) as variables:
+        files, _ = _files(root, records(ask(root, "ls-files", "-sz", variables=variables)), id_at=1)
     for path, entry in files.items():
         if entry.startswith(SUBMODULE) and (root / path / ".git").exists():
             inner = of_work_tree(root / path)
             files[path] += "" if inner.id == of_commit(root / path, head(root / path)).id else f"+{inner.id}"
-    return Content(root, files)
+    return Content(root, files, is_on_disk=True)
 
 
 def from_top(root: Path, paths: Iterable[str]) -> Iterator[str]:
@@ -79,19 +75,31 @@ def from_top(root: Path, paths: Iterable[str]) -> Iterator[str]:
 
 
 def is_content(path: str) -> bool:
-    return not any(map(is_scratch, path.split("/")))
+    # Every name of scratch has one of these, and most paths do not.
+    return not (path[0] == "." or "/." in path or "cache" in path) or not any(map(is_scratch, path.split("/")))
 
 
 @contextmanager
-def as_input(lines: Iterable[str]) -> Iterator[IO[bytes]]:
-    with tempfile.TemporaryFile() as stream:
-        stream.writelines(os.fsencode(line) + b"\0" for line in lines)
-        stream.seek(0)
-        yield stream
+def _updated(root: Path, index: dict[str, str], paths: list[str]) -> Iterator[dict[str, str]]:
+    """A copy of the index, with the paths as they are in the work tree."""
+    import shutil  # a hook mostly finds everything staged
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="tausik-") as scratch:
+        copy = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
+        if os.path.exists(index["GIT_INDEX_FILE"]):
+            shutil.copy2(index["GIT_INDEX_FILE"], copy["GIT_INDEX_FILE"])
+        options = ("--no-split-index", "--info-only", "--add", "--remove", "--replace", "-z", "--stdin")
+        # Sorted, since a file that became a folder has to go before the folder's files can come.
+        given = as_input(sorted(set(paths)))
+        ask(root, "-c", "core.safecrlf=false", "update-index", *options, given=given, variables=copy)
+        yield copy
 
 
-def _files(root: Path, listing: list[str], id_at: int) -> dict[str, str]:
+def _files(root: Path, listing: list[str], id_at: int) -> tuple[dict[str, str], dict[str, str]]:
+    """Those that are content, and the others."""
     parts = [record.split("\t", 1) for record in listing]
     paths = from_top(root, (path for _, path in parts))
     fields = (facts.split(" ") for facts, _ in parts)
-    return {path: f"{one[0]} {one[id_at]}" for path, one in zip(paths, fields, strict=True) if is_content(path)}
+    files = {path: f"{one[0]} {one[id_at]}" for path, one in zip(paths, fields, strict=True)}
+    return files, {path: files.pop(path) for path in list(files) if not is_content(path)}

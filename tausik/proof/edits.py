@@ -38,7 +38,8 @@ class Edits:
         return source_of(self.change.baseline.committed_text(path))
 
     def after(self, path: str) -> Source:
-        return on_disk(self.change.root, path)
+        content = self.change.content
+        return on_disk(content.root, path) if content.is_on_disk else source_of(content.committed_text(path))
 
     @cached_property
     def source_code(self) -> list[str]:

@@ -32,11 +32,11 @@ def recorded_past(edits: Edits) -> Past | None:
     return Past(suite.outcomes, suite.failures, on_record=True) if suite and suite.is_complete else None
 
 
-def find_past(edits: Edits, suite: Suite) -> Past:
+def find_past(edits: Edits, suite: Suite, *, reds_only: bool = False) -> Past:
     if past := recorded_past(edits):
         return past
     baseline = edits.change.baseline
-    files = disputed_files(edits, suite)
+    files = set() if reds_only else disputed_files(edits, suite)
     if files is not None:
         files.update(file_of(test) for test in suite.failures if _may_be_old(edits, test))
     if files == set() or not baseline.files:

@@ -26,10 +26,24 @@ class Suite(NamedTuple):
 
 
 def suite_on(root: Path, content: str) -> Suite | None:
-    """From the last run of the whole suite on this content, unless a narrower one has failed since."""
+    run = _standing_run(root, content)
+    return suite_of(root, run) if run else None
+
+
+def is_clean(root: Path, content: str) -> bool:
+    """Whether the content is proven whatever its baseline: the whole suite and the gates passed on it."""
+    run = _standing_run(root, content)
+    if not run or run.exit_code not in (0, _NO_TESTS) or run.gates is None:
+        return False
+    suite = suite_of(root, run)
+    return suite.is_complete and not suite.failures and all(verdict.is_fine for verdict in run.gates)
+
+
+def _standing_run(root: Path, content: str) -> RecordedRun | None:
+    """The last run of the whole suite on this content, unless a narrower one has failed since."""
     for run in runs_on(root, content):
         if not run.narrowed and run.mode != "since":
-            return suite_of(root, run)
+            return run
         if run.exit_code not in (0, _NO_TESTS):
             break
     return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -27,17 +27,28 @@ class Reached(NamedTuple):
     definitions: set[str]  # those of them whose decorators or fixtures, and so whose cases, may have been others
 
 
-def reached(root: Path, identity: str, earlier: Mapping[str, bytes | None]) -> Reached | None:
-    """`earlier` has each changed file's old text. None: anything may have been different."""
+def reached(
+    root: Path,
+    identity: str,
+    earlier: Mapping[str, bytes | None],
+    *,
+    whole: bool = False,
+    lasting: Set[str] = frozenset(),
+) -> Reached | None:
+    """`earlier` has each changed file's old text. None: anything may have been different.
+
+    With `whole`, a module that was absent affects all that imports it. The `lasting` folders were there before too.
+    """
     with closing(Index(root)) as index, suppress(DamagedIndexError):
         generation = index.find(identity)
         if generation is None:
             return None
         places = Places(str(root))
-        changed = list(_changed_inputs(root, generation, earlier))
+        changed = list(_changed_inputs(root, generation, earlier, lasting))
         generation.inputs.update({key: _EARLIER + nodes.split(key)[1] for key in changed})
         now = Fingerprints(places, os.environ, {})
-        impact = Impact(places, generation, now, lambda name: earlier[name.removeprefix(_EARLIER)] or b"")
+        texts = {_EARLIER + path: text if whole else text or b"" for path, text in earlier.items()}
+        impact = Impact(places, generation, now, texts.get)
         for path in (path for path in earlier if not (root / path).exists()):
             impact.marks.mark(nodes.LOOKUP + stem(path), fact(f"{path} went away"))
         impact.spread(changed)
@@ -58,15 +69,19 @@ def unexecuted(root: Path, identity: str, functions: Iterable[str]) -> list[str]
     return None
 
 
-def _changed_inputs(root: Path, generation: Generation, earlier: Mapping[str, bytes | None]) -> Iterator[str]:
+def _changed_inputs(
+    root: Path, generation: Generation, earlier: Mapping[str, bytes | None], lasting: Set[str]
+) -> Iterator[str]:
     keys: set[str] = set()
     for path, text in earlier.items():
         keys.update(kind + path for kind in (nodes.SOURCE, nodes.FILE))
         while path and (text is None or not (root / path).exists()):
             keys.update((nodes.EXISTS + path, nodes.LISTING + (posixpath.dirname(path) or ".")))
-            path = posixpath.dirname(path)
+            path = "" if posixpath.dirname(path) in lasting else posixpath.dirname(path)
     has_data = not all(path.endswith(".py") for path in earlier)
     sweeping = (nodes.GLOB, nodes.TREE, *([nodes.DATA] if has_data else []))
+    nested = [path for path in earlier if (root / path).is_dir()]  # repositories, which git lists as one entry
+    sweeping += tuple(f"{kind}{path}/" for path in nested for kind in (nodes.SOURCE, nodes.FILE, nodes.EXISTS))
     return (key for key in generation.inputs if key in keys or key.startswith(sweeping))
 
 

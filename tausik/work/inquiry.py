@@ -1,5 +1,6 @@
-"""Gathers the facts that a close is judged on, running whatever is still pending."""
+"""Gathers the facts that the work tree is judged on, running whatever is still pending."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -7,11 +8,12 @@ from pathlib import Path, PurePosixPath
 from tausik.config.schema import BLOCK, TASK_DONE, VERIFY
 from tausik.config.settings import PROJECT, Tier, merge, project_tier, user_tiers
 from tausik.errors import TausikError
+from tausik.gates.api import Change
 from tausik.gates.registry import TESTS, declared, in_force
 from tausik.gates.runner import run_gates
 from tausik.gates.verdicts import Verdict
 from tausik.gates.weakening import standing_weakenings, weakenings
-from tausik.processes import Finished
+from tausik.git.content import Content, of_work_tree
 from tausik.proof.edits import Edits
 from tausik.proof.launch import run_pending
 from tausik.proof.losses import Losses
@@ -22,19 +24,22 @@ from tausik.work import scope
 from tausik.work.baselines import change_of, start_of
 from tausik.work.tasks import Task
 
-_NO_RUN = Suite(RecordedRun("", 0, 0, -1, "", True, "", "", 0, 0, True, None, None), {}, {})
+NO_RUN = Suite(RecordedRun("", 0, 0, -1, "", True, "", "", 0, 0, True, None, None), {}, {})
 
 
 class Inquiry:
+    trigger = TASK_DONE
+    needs_a_pass = True  # a suite in which no test passed is not green
+
     def __init__(self, root: Path, task: Task | None, *, names_tests: bool) -> None:
         self.root, self._task = root, task
         self._tiers = [project_tier(root), *user_tiers(root)]
         self.settings = merge(self._tiers)
         self._declared = declared(scope)
-        self.change = change_of(root, task)
-        self.pytest: Finished | None = None  # if it had to be started
+        self.change = self._look()
+        self.output: Sequence[str] = ()  # the end of pytest's, if it had to be started
         self.restless: list[str] = []  # files that every run of the tests changes
-        self.suite = suite_on(root, self.change.content.id) or _NO_RUN
+        self.suite = suite_on(root, self.change.content.id) or NO_RUN
         if (names_tests or self.needs_tests) and self._is_pending():
             self._run_tests()
         self.edits = Edits(self.change, self.suite)
@@ -43,7 +48,7 @@ class Inquiry:
     def needs_tests(self) -> bool:
         """Switching the tests gate off counts only from the next task on, so no waiver leads past a red suite."""
         gates = (in_force(self._declared, tiers)[TESTS].gate for tiers in (self.settings, merge(self._earlier_tiers)))
-        return any(gate.enabled and gate.severity == BLOCK and TASK_DONE in gate.trigger for gate in gates)
+        return any(gate.enabled and gate.severity == BLOCK and self.trigger in gate.trigger for gate in gates)
 
     @cached_property
     def past(self) -> Past:
@@ -96,13 +101,22 @@ class Inquiry:
         past = recorded_past(Edits(self.change, self.suite)) if self.suite.failures else None
         return not self.suite.failures.keys() <= (past.failures.keys() if past else set())
 
+    def _look(self) -> Change:
+        return change_of(self.root, self._task)
+
     def _run_tests(self) -> None:
+        self._run_in_place(self.change.content)
+        if self.change.content.id != self.suite.run.content:
+            self.change = self._look()
+
+    def _run_in_place(self, tree: Content) -> Content:
+        """Returns the work tree as the tests have left it."""
         # A test may write a file that git does not ignore. The second run finds it there, and reuses the result.
         for _ in range(2):
-            before = self.change.content
-            self.pytest = run_pending(self.root)
-            self.change = change_of(self.root, self._task)
-            self.restless = self.change.content.differences(before)
-            self.suite = suite_on(self.root, self.change.content.id) or _NO_RUN
+            self.output = run_pending(self.root).tail(8)
+            before, tree = tree, of_work_tree(self.root)
+            self.restless = tree.differences(before)
             if not self.restless:
-                return
+                break
+        self.suite = suite_on(self.root, tree.id) or NO_RUN
+        return tree

@@ -3,12 +3,13 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
+from tausik.gates.verdicts import blocked_by
 from tausik.proof.sabotage import COULD_NOT_RUN, NEVER_RED, Ability
 from tausik.proof.suites import PASSED
 from tausik.reasons import Reason, capped, counted
+from tausik.work import scope
 from tausik.work.evidence import Support
 from tausik.work.inquiry import Inquiry
-from tausik.work.scope import SCOPE
 from tausik.work.tasks import ACTIVE, BLOCKED, Task
 
 WAIVABLE = (
@@ -35,11 +36,8 @@ def readiness(task: Task, waits_for: Sequence[str]) -> Iterator[Reason]:
 
 def proof(inquiry: Inquiry) -> Iterator[Reason]:
     if inquiry.needs_tests:
-        yield from _tests(inquiry)
-    for verdict in inquiry.verdicts:
-        if verdict.blocks and verdict.gate != SCOPE:
-            fix = "Put that right. `tausik gates list` shows how the gate is set."
-            yield Reason("gate-blocked", f"the gate {verdict.gate}: {verdict.outcome}", fix, verdict.details)
+        yield from tests(inquiry)
+    yield from blocked_by(inquiry.verdicts)
 
 
 def citations(task: Task, supports: Sequence[Support], inquiry: Inquiry) -> Iterator[Reason]:
@@ -84,16 +82,12 @@ def shrinkage(inquiry: Inquiry) -> Iterator[Reason]:
 
 
 def bounds(task: Task, inquiry: Inquiry) -> Iterator[Reason]:
-    for verdict in inquiry.verdicts:
-        if verdict.blocks and verdict.gate == SCOPE:
-            fix = f"Undo those changes, or widen the scope: `tausik task update {task.slug} --scope-paths ...`."
-            message = f"files changed outside the scope, {' '.join(task.scope_paths)}"
-            yield Reason("out-of-scope", message, fix, verdict.details)
+    yield from scope.breach(task, inquiry.verdicts)
     if weakened := inquiry.weakened_meanwhile:
         yield Reason("settings-weakened", "TAUSIK's settings were weakened during the task", "Put them back.", weakened)
 
 
-def _tests(inquiry: Inquiry) -> Iterator[Reason]:
+def tests(inquiry: Inquiry) -> Iterator[Reason]:
     suite, old = inquiry.suite, set(inquiry.old_reds)
     reds = [(test, failure) for test, failure in suite.failures.items() if test not in old]
     if reds:
@@ -106,9 +100,8 @@ def _tests(inquiry: Inquiry) -> Iterator[Reason]:
         fix = "Have git ignore the files that the tests write, and do not edit during a run."
         yield Reason("not-proven", "files changed while the tests ran", fix, capped(inquiry.restless))
     elif not suite.is_complete:
-        output = inquiry.pytest.tail(8) if inquiry.pytest else ()
-        yield Reason("not-proven", "the suite did not run to its end", "Make `pytest --tausik` pass.", output)
-    elif not suite.count(PASSED):
+        yield Reason("not-proven", "the suite did not run to its end", "Make `pytest --tausik` pass.", inquiry.output)
+    elif inquiry.needs_a_pass and not suite.count(PASSED):
         yield Reason("not-proven", "no test passed, and that is not green", "Write a test.")
 
 

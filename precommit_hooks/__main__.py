@@ -1,0 +1,3 @@
+from precommit_hooks.main import main
+
+main()
