@@ -16,7 +16,7 @@ from tausik.selection.edges import printable
 REFUSED, BAD_USAGE, BUG, INTERRUPTED = 1, 2, 3, 130
 # Command -> the module that has it under its name, imported only when it is needed.
 COMMANDS = {
-    **{name: name for name in ("cache", "db", "demo", "gates", "task", "tests")},
+    **{name: name for name in ("cache", "check", "db", "demo", "gates", "task", "tests")},
     **dict.fromkeys(("epic", "story"), "groups"),
     **dict.fromkeys(("events", "roadmap", "status"), "overview"),
     **dict.fromkeys(("init", "key"), "setup"),

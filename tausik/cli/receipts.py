@@ -1,10 +1,11 @@
 """A receipt, in words."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tausik.cli.output import emit, hint
+from tausik.work.findings import prose
 
 if TYPE_CHECKING:
     from tausik.work.closing import Closed
@@ -26,12 +27,21 @@ def emit_closed(verb: str, closed: "Closed") -> None:
         hint(f"warning: {warning}")
 
 
-def described(closure: dict[str, Any]) -> Iterator[str]:
+def ability_of(test: dict[str, str]) -> str:
+    return ": ".join(filter(None, [_HOW.get(test["ableToFail"], test["ableToFail"]), test["detail"]]))
+
+
+def criteria_of(closure: dict[str, Any], rerun: Mapping[str, str]) -> Iterator[str]:
     for number, criterion in enumerate(closure["criteria"], 1):
         yield f"  AC-{number}: {prose(criterion['text'])}"
         for test in criterion["tests"]:
-            yield f"    {test['id']} ({': '.join(filter(None, [_HOW[test['ableToFail']], test['detail']]))})"
+            again = f"; run again: {rerun[test['id']]}" if test["id"] in rerun else ""
+            yield f"    {test['id']} ({ability_of(test)}{again})"
         yield from (f"    manual: {prose(text)}" for text in criterion["manual"])
+
+
+def described(closure: dict[str, Any]) -> Iterator[str]:
+    yield from criteria_of(closure, {})
     yield f"Suite: {', '.join(f'{count} {outcome}' for outcome, count in closure['suite'].items()) or 'not run'}"
     yield "Gates: " + ", ".join(f"{gate['name']} {gate['outcome']}" for gate in closure["gates"])
     yield from (f"Red at the baseline too: {test}" for test in closure["redAtBaseline"])
@@ -42,7 +52,3 @@ def described(closure: dict[str, Any]) -> Iterator[str]:
         yield f"Waived {waiver['code']}: {prose(waiver['because'])}"
         yield from (f"    {line}" for line in waiver["covers"])
     yield from (f"Weakened: {line}" for line in closure["weakened"])
-
-
-def prose(text: str | None) -> str:
-    return "(taken out)" if text is None else text

@@ -8,6 +8,7 @@ import click
 from tausik.cli.options import emit_listing, project, together, view_options
 from tausik.cli.output import emit, hint, json_option
 from tausik.work import editing, tasks
+from tausik.work.links import commits_of
 from tausik.work.listing import View
 from tausik.work.tasks import STATUSES, Shown, Task
 
@@ -99,7 +100,9 @@ def start(slug: str) -> None:
 def show(slug: str) -> None:
     """Show a task, with its journal."""
     shown = tasks.show(project(), slug)
-    emit(_plain(shown.task) | dict(zip(shown._fields[1:], shown[1:], strict=True)), _described(shown))
+    commits = commits_of(project(), slug)
+    lines = [*_described(shown), *(f"Commit: {commit['id'][:12]} {commit['subject']}" for commit in commits)]
+    emit(_plain(shown.task) | dict(zip(shown._fields[1:], shown[1:], strict=True)) | {"commits": commits}, lines)
 
 
 @task.command("list")

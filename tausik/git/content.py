@@ -1,6 +1,7 @@
 """What a work tree or a commit holds, in git's own terms, so that the two compare directly."""
 
 import hashlib
+import io
 import os
 import posixpath
 from collections.abc import Iterable, Iterator
@@ -66,6 +67,17 @@ def of_work_tree(root: Path) -> Content:
             inner = of_work_tree(root / path)
             files[path] += "" if inner.id == of_commit(root / path, head(root / path)).id else f"+{inner.id}"
     return Content(root, files, is_on_disk=True)
+
+
+def blobs(root: Path, ids: Iterable[str], largest: int) -> dict[str, bytes | None]:
+    """None for what is larger, or is no file."""
+    found: dict[str, bytes | None] = dict.fromkeys(ids)
+    facts = map(bytes.split, ask(root, "cat-file", "--batch-check", given="\n".join(found).encode()).splitlines())
+    wanted = [one[0] for one in facts if one[1] == b"blob" and int(one[2]) <= largest]
+    stream = io.BytesIO(ask(root, "cat-file", "--batch", given=b"\n".join(wanted)))
+    for blob in wanted:
+        found[blob.decode()] = stream.read(int(stream.readline().split()[2]) + 1)[:-1]
+    return found
 
 
 def from_top(root: Path, paths: Iterable[str]) -> Iterator[str]:

@@ -23,7 +23,7 @@ def staged(folder: Path) -> Staged:
     """Asked with the hook's own variables: `commit -a` and `commit PATH` have an index of their own."""
     tree = ask(folder, "write-tree").decode().strip()
     # With no commit yet, `--revs-only` leaves HEAD out and does not fail.
-    words = ask(folder, "rev-parse", "--local-env-vars", "--revs-only", "HEAD", "--").decode().split()
+    words = ask(folder, "rev-parse", "--local-env-vars", "--revs-only", "HEAD").decode().split()
     local = [word for word in words if word.startswith("GIT_")]
     file = Path(require_worktree(folder).own, "MERGE_HEAD")  # a clean merge writes it only after its first hook
     named = (name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_"))

@@ -75,6 +75,11 @@ class Source:
         fixtures = [one for one in asked if isinstance(one, FUNCTIONS) and "fixture" in _names(one.decorator_list)]
         return [check for one in (*fixtures, function) for check in self._checks(one.body, bodies, (one,))]
 
+    def is_marked_off(self, name: str) -> bool:
+        """By a decorator of its own that skips it, or expects it to fail."""
+        marks = (one.func if isinstance(one, ast.Call) else one for one in self._functions[name][0].decorator_list)
+        return any(chain(mark)[-1].startswith(("skip", "xfail", "expectedFailure")) for mark in marks)
+
     def ways_out(self, name: str) -> int:
         """How many statements let the test get past one of its checks."""
         function, bodies = self._functions[name]

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,9 +12,13 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 
 from tausik.config.settings import user_home
 from tausik.errors import TausikError
+from tausik.git.content import Content, blobs
 from tausik.store.home import HOME_NAME, KEYS, write_whole
 
 _PEM = serialization.Encoding.PEM
+_VARIABLE = "TAUSIK_SIGNING_KEY"
+_LARGEST = 1 << 16
+Trusted = dict[bytes, str]  # a public key -> the name of its file
 
 
 def signing_key() -> Ed25519PrivateKey:
@@ -22,14 +27,20 @@ def signing_key() -> Ed25519PrivateKey:
     try:
         if not file.exists():
             _create(file)
-        key = serialization.load_pem_private_key(file.read_bytes(), password=None)
+        return _private_key(file.read_bytes(), str(file), "Restore it, or move it away for a new one.")
     except OSError as error:
         raise TausikError("key-unavailable", f"cannot use {file}: {error}", "Set HOME to a folder of yours.") from error
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        key = None
-    if not isinstance(key, Ed25519PrivateKey):
-        raise TausikError("key-invalid", f"{file} is not an Ed25519 key", "Restore it, or move it away for a new one.")
-    return key
+
+
+def take_from_environment() -> Ed25519PrivateKey | None:
+    """CI's own key, as PEM text or the path of it. The variable is removed, so that no test or gate inherits it."""
+    value = os.environ.pop(_VARIABLE, "").strip()
+    if not value:  # as a secret is for a fork's pull request
+        return None
+    text = os.fsencode(value.replace("\\n", "\n"))
+    with suppress(OSError):
+        text = text if "-----" in value else Path(value).read_bytes()
+    return _private_key(text, f"${_VARIABLE}", "Set it to what `openssl genpkey -algorithm ed25519` prints.")
 
 
 def key_id(key: Ed25519PublicKey) -> str:
@@ -42,15 +53,36 @@ def as_pem(key: Ed25519PublicKey) -> bytes:
 
 def publish(root: Path, key: Ed25519PublicKey) -> Path:
     file = root / HOME_NAME / KEYS / f"{key_id(key)}.pub"
-    if not is_trusted(root, key):
+    if not file.exists() or key.public_bytes_raw() not in trusted_here(root):
         write_whole(file, as_pem(key))
     return file
 
 
-def is_trusted(root: Path, key: Ed25519PublicKey) -> bool:
-    with suppress(OSError, ValueError, UnsupportedAlgorithm):
-        return serialization.load_pem_public_key((root / HOME_NAME / KEYS / f"{key_id(key)}.pub").read_bytes()) == key
-    return False
+def trusted_here(root: Path) -> Trusted:
+    files = (file for file in (root / HOME_NAME / KEYS).glob("*.pub") if file.is_file())
+    return _public_keys({file.name: file.read_bytes() for file in files if file.stat().st_size <= _LARGEST})
+
+
+def trusted_in(commit: Content) -> Trusted:
+    files = {name: blob for name, blob in commit.shared_in(KEYS).items() if name.endswith(".pub") and "/" not in name}
+    texts = blobs(commit.root, files.values(), _LARGEST)
+    return _public_keys({name: texts[blob] or b"" for name, blob in files.items()})
+
+
+def _public_keys(texts: Mapping[str, bytes]) -> Trusted:
+    found = {}
+    for name, text in texts.items():
+        with suppress(ValueError, UnsupportedAlgorithm):
+            if isinstance(key := serialization.load_pem_public_key(text), Ed25519PublicKey):
+                found[key.public_bytes_raw()] = name
+    return found
+
+
+def _private_key(text: bytes, source: str, fix: str) -> Ed25519PrivateKey:
+    with suppress(ValueError, TypeError, UnsupportedAlgorithm):
+        if isinstance(key := serialization.load_pem_private_key(text, password=None), Ed25519PrivateKey):
+            return key
+    raise TausikError("key-invalid", f"{source} is not an Ed25519 key", fix)
 
 
 def _create(file: Path) -> None:

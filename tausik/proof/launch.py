@@ -26,5 +26,5 @@ def verify_command(root: Path) -> list[str]:
     return [*pytest_command(root), "--tausik", "--maxfail=0", "--continue-on-collection-errors"]
 
 
-def run_pending(root: Path) -> processes.Finished:
-    return processes.run([*verify_command(root), "--color=no"], root, pytest_variables())
+def run_pending(root: Path, *tests: str) -> processes.Finished:
+    return processes.run([*verify_command(root), "--color=no", *tests], root, pytest_variables())

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
+from tausik.gates.api import Change
 from tausik.proof.edits import Edits
 from tausik.proof.forms import Source, name_in_file
 from tausik.proof.past import Past
 from tausik.proof.runs import DESELECTED
-from tausik.proof.suites import XPASSED, Suite, by_function, file_of, is_live
+from tausik.proof.suites import NO_RUN, PASSED, XPASSED, Suite, by_function, file_of, is_live
 from tausik.reasons import counted
 from tausik.selection.places import is_test_file
 
@@ -156,6 +157,23 @@ class Losses:
     def _plain(self, code: str) -> str:
         """The same before and after a rename in the source."""
         return re.sub(r"\w+", lambda word: "_" if word[0] in self._words else word[0], code) if self._words else code
+
+
+def lost_by_reading(change: Change) -> list[str]:
+    """With no run of either side: the tests are taken as they are written, without their parameters."""
+
+    def written(side: Callable[[str], Source]) -> dict[str, str | None]:
+        return {
+            f"{path}::{name}": "skipped" if side(path).is_marked_off(name) else PASSED
+            for path in filter(is_test_file, edits.test_modules)
+            for name in side(path).functions
+            if _last_name(name).startswith("test")
+        }
+
+    edits = Edits(change, NO_RUN)
+    return Losses(
+        edits, NO_RUN._replace(outcomes=written(edits.after)), Past(written(edits.before), {}, on_record=True)
+    ).lost
 
 
 def _last_name(test: str) -> str:

@@ -15,13 +15,29 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from tausik.errors import TausikError
 from tausik.git.commands import resolve
 from tausik.git.content import Content, of_commit, of_work_tree
-from tausik.proof.keys import is_trusted, key_id
+from tausik.proof.keys import Trusted, key_id, trusted_here
 from tausik.store.home import HOME_NAME, RECEIPTS
 
 VALID, ALTERED, UNKNOWN_SIGNER, OTHER_CONTENT = "valid", "altered", "unknown-signer", "other-content"
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
-_STATEMENT, _PREDICATE = "https://in-toto.io/Statement/v1", "urn:tausik:closure:v1"
-_LARGEST = 16 << 20
+CLOSURE, CHECK = "urn:tausik:closure:v1", "urn:tausik:check:v1"
+LARGEST = 16 << 20
+_STATEMENT = "https://in-toto.io/Statement/v1"
+_PROSE = str | None
+# Anybody can sign with a key of their own, so a good signature does not vouch for the shape.
+_SHAPES: dict[str, Any] = {
+    CLOSURE: {
+        "task": {"slug": str, "title": _PROSE, "goal": _PROSE},
+        "signedAt": str,
+        "scopeChanged": bool,
+        "criteria": [{"text": _PROSE, "tests": [{"id": str, "ableToFail": str, "detail": str}], "manual": [_PROSE]}],
+        "gates": [{"name": str, "outcome": str}],
+        "waivers": [{"code": str, "because": _PROSE, "covers": [str]}],
+        **dict.fromkeys(("files", "suite"), dict),
+        **{name: [str] for name in ("scope", "redAtBaseline", "rewritten", "weakened")},
+    },
+    CHECK: {"receipts": dict},
+}
 
 
 class Prose(str):
@@ -34,6 +50,7 @@ class Checked(NamedTuple):
     signer: str | None = None
     content: str | None = None
     closure: dict[str, Any] | None = None  # with its prose put back; None for each piece that was taken out
+    check: dict[str, Any] | None = None  # in place of a closure, where `tausik check --run` signed it
 
 
 def receipt_path(root: Path, slug: str) -> Path:
@@ -45,7 +62,7 @@ def own_files(content: Content, paths: list[str]) -> dict[str, str | None]:
     return {path: content.files[path].split(" ")[1] if path in content.files else None for path in paths}
 
 
-def sign(content: str, closure: Mapping[str, Any], key: Ed25519PrivateKey) -> bytes:
+def sign(content: str, closure: Mapping[str, Any], key: Ed25519PrivateKey, kind: str = CLOSURE) -> bytes:
     prose: dict[str, dict[str, str]] = {}
 
     def bind(value: Any) -> Any:
@@ -58,7 +75,7 @@ def sign(content: str, closure: Mapping[str, Any], key: Ed25519PrivateKey) -> by
         return list(map(bind, value)) if isinstance(value, list | tuple) else value
 
     subject = [{"name": "content", "digest": {"sha256": content}}]
-    statement = {"_type": _STATEMENT, "subject": subject, "predicateType": _PREDICATE, "predicate": bind(closure)}
+    statement = {"_type": _STATEMENT, "subject": subject, "predicateType": kind, "predicate": bind(closure)}
     payload = json.dumps(statement, separators=(",", ":")).encode()
     public = key.public_key()
     envelope = {
@@ -74,10 +91,11 @@ def sign(content: str, closure: Mapping[str, Any], key: Ed25519PrivateKey) -> by
 def check_named(root: Path, which: str | None, ref: str | None = None) -> Checked:
     """`which` is a file or a task's slug; None for the newest receipt. Against the work tree, or the commit `ref`."""
     content = of_work_tree(root) if ref is None else of_commit(root, resolve(root, ref))
+    trusted = trusted_here(root)
     if which is not None:
         is_file = os.path.isfile(which) or not re.fullmatch(r"[a-z0-9-]+", which)
-        return check(Path(which) if is_file else receipt_path(root, which), content)
-    every = [check(file, content) for file in sorted(receipt_path(root, "").parent.glob("*.json"))]
+        return check(Path(which) if is_file else receipt_path(root, which), content, trusted)
+    every = [check(file, content, trusted) for file in sorted(receipt_path(root, "").parent.glob("*.json"))]
     if not every:
         raise TausikError("no-receipt", "the project has no receipt yet", "Close a task with `tausik task done`.")
     return max(
@@ -85,37 +103,48 @@ def check_named(root: Path, which: str | None, ref: str | None = None) -> Checke
     )
 
 
-def check(file: Path, content: Content) -> Checked:
-    """Against `content`, and the keys of its project."""
+def check(file: Path, content: Content, trusted: Trusted) -> Checked:
     try:
         with file.open("rb") as stream:
-            text = stream.read(_LARGEST + 1)
+            text = stream.read(LARGEST + 1)
     except OSError as error:
         fix = "Name a file in .tausik/receipts, or the slug of a task that is done."
         raise TausikError("no-receipt", f"cannot read {file}: {error.strerror}", fix) from error
+    return judge(text if len(text) <= LARGEST else None, content, trusted)
+
+
+def judge(text: bytes | None, content: Content, trusted: Trusted) -> Checked:
+    """`text` is None where the file is too large to read."""
     try:
-        key, proven, closure = _open(text)
+        key, proven, kind, predicate = _open(text)
     except InvalidSignature:
         return Checked(ALTERED, "the signature does not fit what the receipt says")
     except KeyError as error:
         return Checked(ALTERED, f"it lacks {error}")
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, TypeError, AttributeError, IndexError, RecursionError) as error:
         return Checked(ALTERED, f"it is not a whole receipt: {error}")
-    if not is_trusted(content.root, key):
+    closure, of_check = (predicate, None) if kind == CLOSURE else (None, predicate)
+    if key.public_bytes_raw() not in trusted:
         status, message = UNKNOWN_SIGNER, f"it is whole, but its key is not in {HOME_NAME}/keys"
     elif proven == content.id:
         status, message = VALID, "it is signed by a trusted key, for exactly this content"
+    elif closure is None:
+        status, message = OTHER_CONTENT, "the content has changed since that check"
+    elif edited := edited_since(closure, content):
+        status = OTHER_CONTENT
+        message = f"files of the task have changed since: {', '.join(edited[:5])}{', ...' if edited[5:] else ''}"
     else:
-        now = own_files(content, list(closure["files"]))
-        edited = [path for path, blob in closure["files"].items() if now[path] != blob]
         status, message = OTHER_CONTENT, "the task's own files are as proven; the code around them has changed"
-        if edited:
-            message = f"files of the task have changed since: {', '.join(edited[:5])}{', ...' if edited[5:] else ''}"
-    return Checked(status, message, key_id(key), proven, closure)
+    return Checked(status, message, key_id(key), proven, closure, of_check)
 
 
-def _open(text: bytes) -> tuple[Ed25519PublicKey, str, dict[str, Any]]:
-    if len(text) > _LARGEST:
+def edited_since(closure: Mapping[str, Any], content: Content) -> list[str]:
+    now = own_files(content, list(closure["files"]))
+    return [path for path, blob in closure["files"].items() if now[path] != blob]
+
+
+def _open(text: bytes | None) -> tuple[Ed25519PublicKey, str, str, dict[str, Any]]:
+    if text is None:
         raise ValueError("it is larger than 16 MiB")
     envelope = json.loads(text)
     key = Ed25519PublicKey.from_public_bytes(_decode(envelope["publicKey"]))
@@ -134,9 +163,20 @@ def _open(text: bytes) -> tuple[Ed25519PublicKey, str, dict[str, Any]]:
     statement = json.loads(payload, object_hook=unbind)
     if unused or any(_digest(entry) != digest for digest, entry in prose.items()):
         raise ValueError("its prose is not what was signed")
-    if statement["predicateType"] != _PREDICATE:
+    kind, proven = statement["predicateType"], statement["subject"][0]["digest"]["sha256"]
+    if kind not in _SHAPES:
         raise TausikError("receipt-newer", "the receipt is of a kind that this tausik does not know", "Upgrade tausik.")
-    return key, statement["subject"][0]["digest"]["sha256"], statement["predicate"]
+    if not _fits(statement["predicate"], _SHAPES[kind]) or not isinstance(proven, str):
+        raise ValueError("a field is of the wrong type")
+    return key, proven, kind, statement["predicate"]
+
+
+def _fits(value: Any, shape: Any) -> bool:
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(_fits(value[name], inner) for name, inner in shape.items())
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_fits(one, shape[0]) for one in value)
+    return isinstance(value, shape)
 
 
 def _decode(text: str) -> bytes:

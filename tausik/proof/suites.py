@@ -25,6 +25,9 @@ class Suite(NamedTuple):
         return sum(found == outcome for found in self.outcomes.values())
 
 
+NO_RUN = Suite(RecordedRun("", 0, 0, -1, "", True, "", "", 0, 0, True, None, None), {}, {})
+
+
 def suite_on(root: Path, content: str) -> Suite | None:
     run = _standing_run(root, content)
     return suite_of(root, run) if run else None

@@ -25,6 +25,8 @@ _STANDARD_FOLDER = normcase(dirname(os.__file__) + sep)
 _OWN_FOLDERS = tuple(
     normcase(join(dirname(dirname(dirname(__file__))), package, "")) for package in ("tausik", "pytest_tausik")
 )
+if "PYTEST_XDIST_WORKER" in os.environ and os.path.isdir("_pytest"):  # xdist sends a remote worker a copy of pytest
+    _OWN_FOLDERS += tuple(normcase(join(getcwd(), package, "")) for package in ("pytest", "_pytest"))
 
 
 def is_test_file(file: str) -> bool:
@@ -63,7 +65,8 @@ class Places:
         above, steps = root, "../"
         while dirname(above) != above:
             above = dirname(above)
-            starts.append((normcase(join(above, "")), steps[:-1]))
+            if above != "/tmp":  # what else is in there does not move with the project
+                starts.append((normcase(join(above, "")), steps[:-1]))
             steps += "../"
         self._starts = sorted([(self._prefix, ""), *starts], key=lambda start: -len(start[0]))
         self._owners: dict[str, int] = {}

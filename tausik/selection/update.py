@@ -8,7 +8,7 @@ from tausik.selection import nodes
 from tausik.selection.findings import Collected, Findings
 from tausik.selection.fingerprints import ABSENT, UNKNOWN, digest
 from tausik.selection.plan import Plan
-from tausik.selection.stored import FAILED, PENDING, FileRecord, Result, merge, pack
+from tausik.selection.stored import FAILED, PENDING, FileRecord, Result, merge, pack, unpack
 
 _NO_RESULT = Result(PENDING, 0.0, 0, b"", False)
 _VARIABLES = (nodes.VARIABLE, nodes.VARIABLES)
@@ -29,6 +29,12 @@ def update(plan: Plan, reports: Sequence[Findings], view: str, walk: str, failed
         for key, found in findings.inputs.items():
             # A worker that this process started has its variables, as a conftest file has altered them.
             value = plan.now[key] if key.startswith(_VARIABLES) and not findings.is_remote else found
+            if (
+                findings.is_remote
+                and key.startswith(nodes.IMPORTABLE)
+                and _imports_alike(findings, found, plan.now[key])
+            ):
+                value = plan.now[key]
             # Reused results were judged on the value that the plan saw, and other workers' on their own.
             seen[key] = value if seen.get(key, generation.inputs.get(key, value)) == value else UNKNOWN
         for key, needs in findings.scopes.items():
@@ -72,6 +78,17 @@ def update(plan: Plan, reports: Sequence[Findings], view: str, walk: str, failed
             generation.first_imports.pop(path, None)
     for stale in list(generation.walks)[:-_WALKS_KEPT]:
         del generation.walks[stale]
+
+
+def _imports_alike(findings: Findings, there: str, here: str) -> bool:
+    """A remote copy may lack folders that no test imports, and xdist puts pytest's own packages into it."""
+    if there == here:
+        return True
+    names = {entry.partition(".")[0] for entry in set(there.split("/")) ^ set(here.split("/"))} - {"pytest", "_pytest"}
+    used = {"conftest", "__init__", UNKNOWN, *(name.rpartition(".")[2] for name in findings.modules)}
+    results = (result.needs for tests in findings.results.values() for result in tests.values())
+    needs = unpack(merge(*findings.scopes.values(), *(file.needs for file in findings.files.values()), *results))
+    return used.isdisjoint(names) and {nodes.node(nodes.LOOKUP + name) for name in names}.isdisjoint(needs)
 
 
 def _updated(old: FileRecord | None, file: Collected, results: dict[str, Result], view: str) -> FileRecord:

@@ -11,9 +11,9 @@ from tausik.gates.verdicts import Verdict
 from tausik.git.content import Content, of_work_tree
 from tausik.proof.carried import affecting, carry
 from tausik.proof.past import Past, find_past
-from tausik.proof.suites import Suite, suite_on
+from tausik.proof.suites import NO_RUN, Suite, suite_on
 from tausik.reasons import Reason, capped, counted
-from tausik.work.inquiry import NO_RUN, Inquiry
+from tausik.work.inquiry import Inquiry
 
 _MOST_SUSPECTS = 50  # each takes a pass over the cache
 

@@ -18,13 +18,10 @@ from tausik.proof.edits import Edits
 from tausik.proof.launch import run_pending
 from tausik.proof.losses import Losses
 from tausik.proof.past import Past, find_past, recorded_past
-from tausik.proof.runs import RecordedRun
-from tausik.proof.suites import PASSED, Suite, file_of, function_of, suite_on
+from tausik.proof.suites import NO_RUN, PASSED, file_of, function_of, suite_on
 from tausik.work import scope
 from tausik.work.baselines import change_of, start_of
 from tausik.work.tasks import Task
-
-NO_RUN = Suite(RecordedRun("", 0, 0, -1, "", True, "", "", 0, 0, True, None, None), {}, {})
 
 
 class Inquiry:

@@ -61,13 +61,13 @@ def closure_of(
         "gates": [dict(zip(("name", "severity", "outcome"), gate, strict=True)) for gate in gates],
         "waivers": [{"code": one.code, "because": Prose(because), "covers": _covered(one)} for one, because in waived],
         "weakened": inquiry.weakened,
-        "environment": {
-            "python": platform.python_version(),
-            "platform": sys.platform,
-            "pytest": version("pytest"),
-            "tausik": version("tausik"),
-        },
+        "environment": environment(),
     }
+
+
+def environment() -> dict[str, str]:
+    versions = {package: version(package) for package in ("pytest", "tausik")}
+    return {"python": platform.python_version(), "platform": sys.platform, **versions}
 
 
 def _cited(test: str, abilities: Mapping[str, Ability]) -> dict[str, str]:

@@ -13,10 +13,9 @@ from tausik.git.staging import Staged, is_rebasing
 from tausik.store.database import select
 from tausik.store.home import RECEIPTS
 from tausik.work import tasks
+from tausik.work.links import DONE, LINKED, TASK
 from tausik.work.records import book
 
-TASK, DONE = "Tausik-Task", "Tausik-Done"
-_LINKED = "commit_linked"
 _CLOSED = """SELECT slug, content FROM closures JOIN tasks ON id = task
     WHERE content = ? OR slug IN (SELECT value FROM json_each(?)) ORDER BY completed_at, id"""
 
@@ -48,20 +47,8 @@ def link(root: Path, staged: Staged, message: Path, *, was_edited: bool) -> Link
         messages.add_trailers(root, message, trailers, was_edited=was_edited)
         with book(root) as records:
             for slug in slugs:
-                records.event("task", slug, _LINKED, tree=staged.tree)
+                records.event("task", slug, LINKED, tree=staged.tree)
     return Linked(slugs, [] if is_the_closes else done[-1:], unstaged)
-
-
-def commits_of(root: Path, slug: str) -> list[dict[str, str]]:
-    """On any branch, newest first."""
-    query = "SELECT strftime('%s', min(at), '-1 day') FROM events WHERE slug = ? AND action = ?"
-    since = next((since for (since,) in select(root, query, slug, _LINKED)), None)
-    if since is None:
-        return []
-    found = messages.with_trailer(
-        root, TASK, "--branches", "--remotes", "--ignore-missing", "HEAD", f"--since=@{since}"
-    )
-    return [{"id": commit, "subject": subject} for commit, subject, slugs in found if slug in slugs]
 
 
 def _requires_task(root: Path, head: Content) -> bool:

@@ -10,7 +10,7 @@ from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
 
 from tausik.git.content import of_work_tree
-from tausik.proof import receipts
+from tausik.proof import keys, receipts
 
 FOOD = "tests/test_tax.py::test_food"
 
@@ -57,14 +57,15 @@ def test_the_four_answers_need_no_database(working, receipt, tmp_path):
 
 def test_any_changed_byte_is_seen(working, receipt):
     whole, content, chance = receipt.read_bytes(), of_work_tree(working.root), random.Random(3)
+    trusted = keys.trusted_here(working.root)
     places = [place for place, byte in enumerate(whole) if not chr(byte).isspace()]
     for place in chance.sample(places, 400):
         byte = chance.choice([other for other in b'aZ0"{[=\xff' if other != whole[place]])
         receipt.write_bytes(whole[:place] + bytes([byte]) + whole[place + 1 :])
-        assert receipts.check(receipt, content).status == "altered", whole[place - 20 : place + 20]
+        assert receipts.check(receipt, content, trusted).status == "altered", whole[place - 20 : place + 20]
     for rubbish in (b"", b"[]", b"[" * 100_000, b"null", b" " * (17 << 20) + whole):
         receipt.write_bytes(rubbish)
-        assert receipts.check(receipt, content).status == "altered"
+        assert receipts.check(receipt, content, trusted).status == "altered"
 
 
 def test_prose_can_be_taken_out_and_nothing_of_the_machine_is_in(working, receipt, tmp_path):
