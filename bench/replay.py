@@ -23,24 +23,24 @@ from statistics import geometric_mean, median
 from typing import Any
 
 from edits import Editor
-from harness import call, make_environment, site_packages, timed
+from harness import CHECKOUT, call, make_environment, site_packages, timed
 
 HERE = Path(__file__).resolve().parent
 FLAGS = {"pytest": [], "testmon": ["--testmon-forceselect"], "tausik": ["--tausik"]}
 ASIDE = ("first", "unchanged", "revert")  # reported, but no part of the headline
 WRONG = ("MISSED", "FALSE", "CRASH")
 RECORDER = """\
-import json, os
-ran, failed = set(), set()
+import json, sys
+ran, failed = {}, set()
 def pytest_runtest_logreport(report):
-    ran.add(report.nodeid)
+    ran[report.nodeid] = ran.get(report.nodeid, 0) + report.duration
     pytest_collectreport(report)
 def pytest_collectreport(report):
     if report.failed:
         failed.add(report.nodeid)
 def pytest_unconfigure():
-    with open(os.environ["REPLAY_OUT"], "w") as out:
-        json.dump([len(ran), sorted(failed)], out)
+    with open(sys.prefix + "/../result.json", "w") as out:
+        json.dump([ran, sorted(failed)], out)
 """
 
 
@@ -48,8 +48,12 @@ def pytest_unconfigure():
 class Run:
     seconds: float
     code: int | None  # None: it hung
-    ran: int
+    tests: dict[str, float]  # those that ran, with their seconds
     failed: frozenset[str]
+
+    @property
+    def ran(self) -> int:
+        return len(self.tests)
 
 
 def source_release(work: Path, name: str, version: str) -> Path:
@@ -67,7 +71,7 @@ class Workspace:
 
     def __init__(self, home: Path, release: Path, python: str, install: list[str], args: list[str]) -> None:
         shutil.rmtree(home, ignore_errors=True)
-        self.home, self.root, self.args = home, home / "project", args
+        self.home, self.user_home, self.root, self.args = home, home, home / "project", args
         shutil.copytree(release, self.root)
         call("git", "init", "-q", cwd=self.root)
         call("git", "add", "-A", cwd=self.root)
@@ -97,12 +101,18 @@ class Workspace:
         out = self.home / "result.json"
         out.unlink(missing_ok=True)
         command = [self.python, "-m", "pytest", "-q", "--tb=no", "-p", "replay_recorder", *args]
-        home = str(self.home)
-        seconds, code = timed(
-            command, folder, self.home / "last.log", limit, REPLAY_OUT=str(out), HOME=home, USERPROFILE=home
-        )
-        ran, failed = json.loads(out.read_text()) if out.exists() else (0, [])
+        home = str(self.user_home)
+        seconds, code = timed(command, folder, self.home / "last.log", limit, HOME=home, USERPROFILE=home)
+        ran, failed = json.loads(out.read_text()) if out.exists() else ({}, [])
         return Run(seconds, code, ran, frozenset(failed))
+
+
+def workspace_of(name: str, folder: str, options: argparse.Namespace, flags: list[str]) -> Workspace:
+    """With tausik installed."""
+    spec = options.corpus[name]
+    install = ["pytest", *spec.get("needs", []), str(options.tausik or CHECKOUT)]
+    release = source_release(options.work, name, spec["version"])
+    return Workspace(options.work / name / folder, release, options.python, install, [*flags, *spec.get("args", [])])
 
 
 def judge(run: Run, truth: Run) -> str:
@@ -206,19 +216,26 @@ def summarise(rows: list[dict[str, Any]]) -> bool:
     return not any(row.get("tausik_verdict") in WRONG for row in rows)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+def corpus_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--tausik", type=lambda path: Path(path).resolve(), help="checkout or wheel to install")
-    parser.add_argument("--corpus", type=Path, default=HERE / "corpus.toml")
-    parser.add_argument("--project", action="append", help="default: every project of the corpus")
+    parser.add_argument(
+        "--corpus", type=lambda path: tomllib.loads(Path(path).read_text("utf-8")), default=str(HERE / "corpus.toml")
+    )
+    parser.add_argument("--project", action="append", help="of the corpus; repeatable")
+    parser.add_argument("--python", default=sys.executable, help="path of the interpreter under test")
+    parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir()) / "tausik-replay")
+    return parser
+
+
+def main() -> int:
+    parser = corpus_parser(__doc__)
     parser.add_argument("--skip", action="append", default=[], choices=["testmon"])
     parser.add_argument("--edits", type=int, default=20)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--python", default=sys.executable, help="path of the interpreter under test")
-    parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir()) / "tausik-replay")
     parser.add_argument("--json", type=Path, help="write every row here")
     options = parser.parse_args()
-    corpus = tomllib.loads(options.corpus.read_text(encoding="utf-8"))
+    corpus = options.corpus
     rows = [row for name in options.project or corpus for row in replay(name, corpus[name], options)]
     if options.json:
         options.json.write_text(json.dumps(rows, indent=1))

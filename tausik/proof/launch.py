@@ -2,19 +2,22 @@
 
 import os
 import sys
+from contextlib import closing, suppress
 from pathlib import Path
 
 from tausik import processes
 from tausik.gates.verdicts import INSIDE_GATE
 from tausik.proof.runs import last_run
+from tausik.selection.index import AS_MODULE, DamagedIndexError, Index
 
 _WOULD_CHANGE_THE_RUN = ("PYTEST_ADDOPTS", "PYTHONOPTIMIZE", INSIDE_GATE)
 
 
 def pytest_command(root: Path) -> list[str]:
     run = last_run(root)
+    as_module = run.as_module if run else _was_cached_as_module(root)
     # `python -m pytest` can import from the current folder. With -P it cannot, just as `pytest` cannot.
-    return [sys.executable, *(["-P"] if run and not run.as_module else []), "-m", "pytest", "-p", "tausik"]
+    return [sys.executable, *([] if as_module else ["-P"]), "-m", "pytest", "-p", "tausik"]
 
 
 def pytest_variables() -> dict[str, str]:
@@ -28,3 +31,10 @@ def verify_command(root: Path) -> list[str]:
 
 def run_pending(root: Path, *tests: str) -> processes.Finished:
     return processes.run([*verify_command(root), "--color=no", *tests], root, pytest_variables())
+
+
+def _was_cached_as_module(root: Path) -> bool:
+    """CI restores the cache, and no record of runs."""
+    with closing(Index(root)) as index, suppress(DamagedIndexError):
+        return index.note(AS_MODULE) is not False
+    return True

@@ -15,7 +15,7 @@ from tausik.selection.causes import fact
 from tausik.selection.edges import Edge
 from tausik.selection.findings import Findings
 from tausik.selection.fingerprints import Fingerprints, digest
-from tausik.selection.index import identity
+from tausik.selection.index import AS_MODULE, identity
 from tausik.selection.plan import Plan
 from tausik.selection.stored import FAILED, PENDING, Result
 from tausik.selection.update import update
@@ -107,6 +107,7 @@ class SessionRecord:
                     tests.update({nodeid: result._replace(outcome=PENDING) for nodeid, result in tests.items()})
         if ran:
             reasons = {tuple(plan.everything.chain()): []} if plan.everything else self.reasons  # none named: all
+            plan.index.add_note(AS_MODULE, self._as_module)
             plan.index.add_note("reasons", list(reasons.items()))
         if plan.now.has_learned:
             plan.index.add_note("stamps", plan.now.remembered)

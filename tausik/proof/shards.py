@@ -16,6 +16,7 @@ from tausik.proof.suites import FAILED
 from tausik.reasons import counted
 from tausik.selection.fingerprints import digest
 from tausik.selection.index import (
+    AS_MODULE,
     LAYOUT,
     DamagedIndexError,
     Index,
@@ -71,7 +72,7 @@ def merge(root: Path, folders: Sequence[Path]) -> Merged:
     if len(alike) < len(parts):
         notes.append("the cache leaves out the shards that ran with another interpreter or other options")
     misses = [nodeid for part in parts for nodeid in part.misses]
-    inputs = _into_cache(root, alike, forget_others=bool(misses))
+    inputs = _into_cache(root, alike, as_module=run.as_module, forget_others=bool(misses))
     reused = sum(
         nodeid not in run.ran and outcome not in (None, DESELECTED)
         for sheet in sheets.values()
@@ -186,12 +187,13 @@ def _why_incomplete(run: Run, missing: Sequence[int], outcomes: Sequence[str | N
     return None
 
 
-def _into_cache(root: Path, snapshots: Sequence[Snapshot], *, forget_others: bool) -> str:
+def _into_cache(root: Path, snapshots: Sequence[Snapshot], *, as_module: bool, forget_others: bool) -> str:
     with closing(Index(root)) as index:
         try:
             list(index.heads())
         except DamagedIndexError:
             index.discard()
         generation = join(index, snapshots)
+        index.add_note(AS_MODULE, as_module)
         index.save(generation, forget_others=forget_others)
     return identity(generation)

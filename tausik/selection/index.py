@@ -24,6 +24,7 @@ CREATE TABLE IF NOT EXISTS generations (
 CREATE TABLE IF NOT EXISTS blobs (name TEXT PRIMARY KEY, data BLOB);
 """
 _NOTE = "note:"
+AS_MODULE = "as_module"  # a note: whether the last tests ran under `python -m pytest`
 
 
 class DamagedIndexError(Exception):

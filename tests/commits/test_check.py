@@ -94,11 +94,14 @@ def test_a_reword_and_a_squash_keep_the_receipt_and_a_rebase_needs_a_run(topic, 
     report = check()
     assert codes(report) == ["not-proven"]
     assert "the code around them has changed" in report["receipts"][0]["message"]
+    cache = topic.root / ".tausik/cache"
     clone(topic)
+    shutil.copytree(cache, topic.root / ".tausik/cache")
+    topic.witness.write_text("")
     report = topic.call("check", "--range", "origin/main..HEAD", "--run")
     assert (report["passed"], report["proven_by"], report["suite"]) == (True, "--run", {"passed": 5})
     assert report["receipts"][0]["rerun"] == {"tests/test_books.py::test_books": "passed"}
-    assert topic.witness.read_text().count("test_books") > topic.witness.read_text().count("test_fee")
+    assert set(topic.witness.read_text().split()) == {"pytest", "test_food", "test_books"}
 
 
 def test_what_changed_after_the_receipt_and_what_was_lost(topic, check):

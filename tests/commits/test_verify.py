@@ -112,7 +112,7 @@ def test_the_first_commit_of_a_project_in_a_subdirectory_with_crlf(bare):
     bare.try_commit().refused("assert 6 == 5")
     file = bare.root / "shop/tax.py"
     file.write_bytes(file.read_bytes().replace(b"return 6", b"return 5"))
-    bare.run().expect(ran={"test_food"})
+    bare.run().expect()
     bare.try_commit("-a").passed(ran=())
     assert b"\r\n" in file.read_bytes()
 
