@@ -6,6 +6,7 @@ import io
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from precommit_hooks import hooks
@@ -21,7 +22,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    parser = argparse.ArgumentParser("git tausik-hook", description="TAUSIK's git hooks, as pre-commit runs them.")
+    layout = partial(argparse.HelpFormatter, width=100)  # asking the terminal takes milliseconds of every commit
+    parser = argparse.ArgumentParser("git tausik-hook", description="TAUSIK's git hooks.", formatter_class=layout)
     parser.add_argument("hook", choices=hooks.NAMES)
     parser.add_argument("message", nargs="?", type=os.path.abspath, help="the file of the commit's message")
     parser.add_argument("--python", metavar="PATH", help="the project's interpreter, from the top of the repository")
@@ -61,7 +63,7 @@ def _dispatch(options: argparse.Namespace) -> int:
     roots, codes = projects_in(Path.cwd()), [0]
     for root in roots:
         python = interpreter_of(root, options.python, fallback=None if options.from_repo else sys.executable)
-        if len(roots) == 1 and os.path.dirname(python) == os.path.dirname(sys.executable):
+        if len(roots) == 1 and Path(python).parent.samefile(Path(sys.executable).parent):
             hooks.run(options.hook, root, options.message)
         else:
             words = [options.hook, *filter(None, [options.message]), f"--project={root}"]

@@ -53,6 +53,11 @@ def gates(record: SessionRecord) -> list[str]:
             lines += [f"  {detail}" for detail in verdict.details]
     if passed := [verdict.gate for verdict in verdicts if verdict.outcome == PASSED]:
         lines.append(f"tausik: gates passed: {', '.join(passed)}")
-    if moved:
-        lines.append(f"tausik: this run proves no content, since files changed during it: {', '.join(moved[:5])}")
+    if twin := next((name for name in moved if name in record.twins), None):
+        where = f"{twin} was imported from {record.twins[twin]}, where it differs"
+        lines.append(f"tausik: this run proves no content, since {where}. Give this checkout an environment of its own")
+    elif moved:
+        lines.append(
+            f"tausik: this run proves no content, since files changed during it, or differ on a worker: {', '.join(moved[:5])}"
+        )
     return list(map(printable, lines))

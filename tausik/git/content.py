@@ -50,8 +50,8 @@ class Content:
         return {path.removeprefix(start): entry.partition(" ")[2] for path, entry in inside}
 
 
-def of_commit(root: Path, commit: str | None) -> Content:
-    listing = records(ask(root, "ls-tree", "-r", "-z", commit)) if commit else []
+def of_commit(root: Path, commit: str | None, *only: Path) -> Content:
+    listing = records(ask(root, "ls-tree", "-r", "-z", commit, "--", *map(os.path.realpath, only))) if commit else []
     return Content(root, *_files(root, listing, id_at=2))
 
 

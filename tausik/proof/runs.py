@@ -150,21 +150,14 @@ def stored_text(root: Path, blob_id: str) -> bytes:
 
 def outcomes(root: Path, run_id: str) -> dict[str, Outcome]:
     """Every test of a run, by node id."""
-    query = (
-        "SELECT manifests.sheets, blobs.data FROM runs JOIN manifests ON manifests.id = runs.manifest"
-        " LEFT JOIN blobs ON blobs.id = runs.ran_outcomes WHERE runs.id = ?"
-    )
-    with reading(root) as db:
-        if db is None or (row := db.execute(query, (run_id,)).fetchone()) is None:
-            raise TausikError("unknown-run", f"no run has the id {run_id!r}", "Run `pytest --tausik` to record one.")
-        gaps, ran = row
-        found: dict[str, Outcome] = {}
-        for sheet_id in accumulate(unpack(gaps)):
-            (sheet,) = db.execute("SELECT outcomes FROM sheets WHERE id = ?", (sheet_id,)).fetchone()
-            found.update((nodeid, Outcome(outcome, ran=False)) for nodeid, outcome in unpack(sheet).items())
-        if ran:
-            found.update((nodeid, Outcome(outcome, ran=True)) for nodeid, outcome in unpack(ran).items())
-        return found
+    sheets, ran = _packed_outcomes(root, run_id)
+    found = {nodeid: Outcome(outcome, ran=False) for sheet in sheets for nodeid, outcome in unpack(sheet).items()}
+    return found | {nodeid: Outcome(outcome, ran=True) for nodeid, outcome in (unpack(ran) if ran else {}).items()}
+
+
+def may_have_pending(root: Path, run_id: str) -> bool:
+    """Told without parsing the outcomes, which takes a hook too long on a large suite."""
+    return any(b'":null' in zlib.decompress(sheet) for sheet in _packed_outcomes(root, run_id)[0])
 
 
 def red_history(root: Path, nodeid: str) -> list[RedRecord]:
@@ -181,6 +174,19 @@ def red_history(root: Path, nodeid: str) -> list[RedRecord]:
             RedRecord(source_id, data and zlib.decompress(data), phase, error and decode(error), bool(by_check), *seen)
             for source_id, data, phase, error, by_check, *seen in rows
         ]
+
+
+def _packed_outcomes(root: Path, run_id: str) -> tuple[list[bytes], bytes | None]:
+    """Those of each test file, and those of the tests that ran."""
+    query = (
+        "SELECT manifests.sheets, blobs.data FROM runs JOIN manifests ON manifests.id = runs.manifest"
+        " LEFT JOIN blobs ON blobs.id = runs.ran_outcomes WHERE runs.id = ?"
+    )
+    for gaps, ran in select(root, query, run_id):
+        ids = json.dumps(list(accumulate(unpack(gaps))))
+        sheets = select(root, "SELECT outcomes FROM json_each(?) JOIN sheets ON sheets.id = value ORDER BY key", ids)
+        return [sheet for (sheet,) in sheets], ran
+    raise TausikError("unknown-run", f"no run has the id {run_id!r}", "Run `pytest --tausik` to record one.")
 
 
 def _runs(root: Path, condition: str, value: object) -> list[RecordedRun]:

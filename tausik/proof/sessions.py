@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from tausik.proof.misses import add_misses, known_misses
 from tausik.proof.runs import DESELECTED, Red, Run, record_run
+from tausik.proof.twins import passed_over
 from tausik.selection import nodes
 from tausik.selection.causes import fact
 from tausik.selection.edges import Edge
@@ -93,7 +94,14 @@ class SessionRecord:
         now = Fingerprints(self.plan.places, {}, dict(self.plan.now.remembered))
         edited = (name for ran_as in texts for name, text in ran_as.items() if now[nodes.SOURCE + name] != text)
         elsewhere = (name for one in self.reports if one.is_remote for name in now.files_unlike(one.inputs))
-        return {*self.plan.now.moved_since(), *edited, *elsewhere}
+        return {*self.plan.now.moved_since(), *edited, *elsewhere, *self.twins}
+
+    @cached_property
+    def twins(self) -> dict[str, str]:
+        """The files that the tests took from another checkout of the project -> that checkout."""
+        sources = (key for key in self.plan.generation.inputs if key.startswith(nodes.SOURCE))
+        imported = {nodes.split(key)[1] for key in sources}.union(*(findings.ran_as for findings in self.reports))
+        return dict(passed_over(self.plan.places, imported))
 
     def store(self, view: str, walk: str, exit_code: int, *, narrowed: bool) -> None:
         plan, root = self.plan, Path(self.plan.places.root)

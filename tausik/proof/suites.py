@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from tausik.proof.runs import DESELECTED, Failure, RecordedRun, failures, outcomes, runs_on
+from tausik.proof.runs import DESELECTED, Failure, RecordedRun, failures, may_have_pending, outcomes, runs_on
 
 PASSED, FAILED, XPASSED = "passed", "failed", "xpassed"
 _ENDED_NORMALLY = (0, 1)
@@ -38,8 +38,8 @@ def is_clean(root: Path, content: str) -> bool:
     run = _standing_run(root, content)
     if not run or run.exit_code not in (0, _NO_TESTS) or run.gates is None:
         return False
-    suite = suite_of(root, run)
-    return suite.is_complete and not suite.failures and all(verdict.is_fine for verdict in run.gates)
+    is_green = all(verdict.is_fine for verdict in run.gates) and not failures(root, run.id)
+    return is_green and not may_have_pending(root, run.id)
 
 
 def _standing_run(root: Path, content: str) -> RecordedRun | None:

@@ -100,7 +100,12 @@ def tests(inquiry: Inquiry) -> Iterator[Reason]:
         fix = "Have git ignore the files that the tests write, and do not edit during a run."
         yield Reason("not-proven", "files changed while the tests ran", fix, capped(inquiry.restless))
     elif not suite.is_complete:
-        yield Reason("not-proven", "the suite did not run to its end", "Make `pytest --tausik` pass.", inquiry.output)
+        yield Reason(
+            "not-proven",
+            "pytest gave no result for the whole suite on this content",
+            "Make `pytest --tausik` pass.",
+            inquiry.output,
+        )
     elif inquiry.needs_a_pass and not suite.count(PASSED):
         yield Reason("not-proven", "no test passed, and that is not green", "Write a test.")
 

@@ -11,7 +11,7 @@ from tausik.git import messages
 from tausik.git.content import Content, of_commit
 from tausik.git.staging import Staged, is_rebasing
 from tausik.store.database import select
-from tausik.store.home import RECEIPTS
+from tausik.store.home import HOME_NAME, RECEIPTS
 from tausik.work import tasks
 from tausik.work.links import DONE, LINKED, TASK
 from tausik.work.records import book
@@ -29,7 +29,7 @@ class Linked(NamedTuple):
 def link(root: Path, staged: Staged, message: Path, *, was_edited: bool) -> Linked:
     if is_rebasing(root):  # an old commit is not the work of today's task
         return Linked([], [], [])
-    content, head = of_commit(root, staged.tree), of_commit(root, staged.head)
+    content, head = of_commit(root, staged.tree), of_commit(root, staged.head, root / HOME_NAME / RECEIPTS)
     receipts = content.shared_in(RECEIPTS)
     fresh = [] if staged.merged else [name for name, _ in receipts.items() - head.shared_in(RECEIPTS).items()]
     carried = [name.removesuffix(".json") for name in fresh]
@@ -39,7 +39,7 @@ def link(root: Path, staged: Staged, message: Path, *, was_edited: bool) -> Link
     done = [slug for slug in closed if slug in carried or slug in unstaged] or ([] if active else list(closed)[-1:])
     is_the_closes = content.id in map(closed.get, done)
     slugs = [*done, *([active.slug] if active and not is_the_closes else [])]
-    if not slugs and not staged.merged and _requires_task(root, head):
+    if not slugs and not staged.merged and _requires_task(root, of_commit(root, staged.head)):
         fix = "Run `tausik task start SLUG`, or stage the receipt of the task that you have closed."
         raise TausikError("no-task", "this project requires a task for every commit, and none is active here", fix)
     if slugs and not messages.is_blank(root, message, was_edited=was_edited):

@@ -66,6 +66,7 @@ def codes(report, level="error"):
 def clone(topic, *options):
     git(topic.root.parent, "clone", *options, topic.root.as_uri(), "clone")
     topic.root = topic.root.with_name("clone")
+    topic.variables["WITNESS"] = f"{topic.root}/../witness"
 
 
 def test_a_fresh_clone_needs_no_database_and_no_key(topic, check, home):

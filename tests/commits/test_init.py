@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import site
 import subprocess
 import sys
@@ -189,3 +190,14 @@ def test_hooks_installed_from_a_git_url(hooked, home, tmp_path):
     hooked.try_commit("--allow-empty").refused("no-interpreter")
     activated = os.pathsep.join([os.path.dirname(sys.executable), hooked.variables["PATH"]])
     hooked.try_commit("--allow-empty", PATH=activated).passed(ran=())
+
+
+def test_the_commands_of_the_manual(bare):
+    bare.git("init")
+    bare.commit()
+    commands = re.findall(r"^(?:tausik|git|TAUSIK\w+=1) .*", (CHECKOUT / "docs/hooks.md").read_text(), re.MULTILINE)
+    activated = os.pathsep.join([os.path.dirname(sys.executable), bare.variables["PATH"]])
+    _, commit, skipped, events, _ = (bare.shell("sh", "-c", command, PATH=activated).passed() for command in commands)
+    assert (commit.starts, skipped.starts) == (1, 0)
+    assert events.text.count("skipped") == 3
+    assert hook_scripts(bare) == []

@@ -135,6 +135,19 @@ def test_a_test_that_uses_git_cannot_reach_the_commit_even_in_a_linked_worktree(
     assert not (home / "side/.tausik/tausik.db").exists()
 
 
+def test_code_that_is_imported_from_another_worktree_proves_nothing(hooked, home):
+    hooked.write({"pytest.ini": "[pytest]\n", "tests/conftest.py": (hooked.root / "conftest.py").read_text()})
+    hooked.git("rm", "-q", "conftest.py")
+    hooked.commit()
+    hooked.variables["PYTHONPATH"] = str(hooked.root)  # as an editable install has it
+    hooked.git("worktree", "add", home / "side")
+    hooked.root = home / "side"
+    assert "proves no content" not in hooked.run().expect().text
+    hooked.spoil("shop/tax.py", 5)
+    hooked.run().expect(ran=())
+    hooked.try_commit("-a").refused("not-proven", "shop/tax.py was imported from")
+
+
 def test_no_bytecode_of_the_staged_text_is_left(hooked):
     for folder in list(hooked.root.rglob("__pycache__")):
         shutil.rmtree(folder)
