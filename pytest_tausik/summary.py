@@ -57,7 +57,10 @@ def gates(record: SessionRecord) -> list[str]:
         where = f"{twin} was imported from {record.twins[twin]}, where it differs"
         lines.append(f"tausik: this run proves no content, since {where}. Give this checkout an environment of its own")
     elif moved:
-        lines.append(
-            f"tausik: this run proves no content, since files changed during it, or differ on a worker: {', '.join(moved[:5])}"
+        how = (
+            "changed during it, or differ on a worker"
+            if any(one.is_remote for one in record.reports)
+            else "changed during it"
         )
+        lines.append(f"tausik: this run proves no content, since files {how}: {', '.join(moved[:5])}")
     return list(map(printable, lines))

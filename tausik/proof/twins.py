@@ -22,5 +22,5 @@ def passed_over(places: Places, imported: Set[str]) -> Iterator[tuple[str, str]]
             and is_initialised(Path(other.top, prefix_of(Path(places.root), own)))
         ):
             twin = places.name(str(Path(own.top, prefix_of(file, other))))
-            if twin not in imported and Path(places.path(twin)).is_file() and places.text(twin) != places.text(name):
+            if twin not in imported and places.text(twin) != places.text(name):
                 yield twin, other.top

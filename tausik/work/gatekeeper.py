@@ -28,7 +28,10 @@ def judge(root: Path, answer: TextIO) -> Judged:
     print(file=answer, flush=True)  # the tests wait for this
     verdicts = run_gates(in_force(declared(scope), load_settings(root)).values(), change, [VERIFY])
     suspects = json.loads(sys.stdin.readline())  # comes when the tests have ended
-    moved = {*of_work_tree(root).differences(change.content), *change.content.files.keys() & suspects}
+    moved = {
+        *of_work_tree(root).differences(change.content),
+        *(change.content.files | change.baseline.files).keys() & suspects,
+    }
     return Judged(None if moved else change.content.id, verdicts, sorted(moved))
 
 
