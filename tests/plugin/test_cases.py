@@ -13,8 +13,8 @@ FILES = sorted(Path(run_cases.__file__).parent.glob("*.toml"))
 CASES = {
     f"{file.stem}:{case['name']}": case for file in FILES for case in tomllib.loads(file.read_text("utf-8"))["case"]
 }
-# No case uses these. pytest-randomly would undo the cases that rest on the order of tests; the rest slow every start.
-UNRELATED_PLUGINS = ("randomly", "hypothesispytest", "asyncio", "django", "rerunfailures")
+# A case gets only the plugins that it needs. pytest-randomly would undo those that rest on order; all slow every start.
+PLUGINS = {"xdist": "xdist.plugin", "pytest_cov": "pytest_cov.plugin"}
 
 
 def test_the_cases_are_found():
@@ -23,7 +23,8 @@ def test_the_cases_are_found():
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_case(case):
-    blocked = [f"-pno:{name}" for name in UNRELATED_PLUGINS]
+    plugins = ["-ptausik", *(f"-p{PLUGINS[name]}" for name in case.get("needs", []) if name in PLUGINS)]
+    variables = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **case.get("env", {})}
     options = argparse.Namespace(python=sys.executable, flag=["--tausik"], setup=None, verbose=True)
-    findings = run_cases.run_case({**case, "args": [*blocked, *case.get("args", [])]}, options)
+    findings = run_cases.run_case({**case, "env": variables, "args": [*plugins, *case.get("args", [])]}, options)
     assert not findings, "\n".join(f"{verdict} {detail}" for verdict, detail in findings)
