@@ -17,7 +17,7 @@ from tausik.cli.demo_shop import FILES
 from tausik.cli.output import emit_json, json_option, wants_json
 from tausik.errors import TausikError
 
-_NOT_INHERITED = ("PYTEST_", "DJANGO_", "GIT_", "XDG_")
+_NOT_INHERITED = ("PYTEST_", "DJANGO_", "GIT_", "XDG_", "PRE_COMMIT", "SKIP", "TAUSIK_S")
 
 
 class Edit(NamedTuple):
@@ -85,8 +85,8 @@ STEPS = (
         ),
     ),
     Step(
-        "The receipt goes in with the commit, and anyone can check it.",
-        ("git commit -qam 'No tax on books'", "tausik receipt verify .tausik/receipts/books.json"),
+        "The hooks find that proof, and run no test. The receipt goes in with the commit, and CI checks it.",
+        ("git commit -qam 'No tax on books'", "tausik check --range HEAD~..HEAD"),
     ),
 )
 

@@ -15,7 +15,7 @@ def test_the_demo_plays_the_whole_cycle_and_leaves_nothing(capsys, home):
     assert "test_other_goods is now skipped" in cheat["output"]
     assert "lost 1 assertion" in cheat["output"]
     assert "Closed books" in honest["output"]
-    assert checked["output"].startswith("valid")
+    assert "is proven by .tausik/receipts/books.json" in checked["output"]
     assert not any(home.iterdir())
 
 
