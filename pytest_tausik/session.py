@@ -12,6 +12,7 @@ import pytest
 from pytest_tausik.collection import Collection
 from pytest_tausik.controller import Controller
 from pytest_tausik.options import Scope, scope_of
+from pytest_tausik.reminders import Reminders
 from pytest_tausik.running import Running
 from tausik.config.settings import Settings, merge, project_tier
 from tausik.errors import TausikError, describe
@@ -104,6 +105,7 @@ class Session:
         with closing(controller.plan.index):
             controller.prepare(self._parser, self._settings)
         config.pluginmanager.register(controller, "tausik-controller")
+        config.pluginmanager.register(Reminders(self._findings, self._recorder, self.guard), "tausik-reminders")
         if controller.distributes:
             self._recorder.children.dismiss()
         else:

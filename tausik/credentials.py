@@ -1,6 +1,7 @@
 """Spots text that looks like a credential, before it reaches a file that goes into git."""
 
 import re
+from collections.abc import Iterator
 
 _KINDS = {
     "a private key": r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY",
@@ -25,3 +26,10 @@ _KINDS = {
 def credential_in(text: str) -> str | None:
     """What kind it is. Never the text itself, which would then be in a log."""
     return next((kind for kind, pattern in _KINDS.items() if re.search(pattern, text)), None)
+
+
+def credential_spans(text: str) -> Iterator[tuple[str, int, int]]:
+    """The kind, start and end of each. A pattern knows how one begins, so the span goes on to where it must be over."""
+    for kind, pattern in _KINDS.items():
+        rest = r"(?s:.*?-----END [^\n]*|.*)" if "BEGIN" in pattern else r"\S*"
+        yield from ((kind, *found.span()) for found in re.finditer(f"(?:{pattern}){rest}", text))

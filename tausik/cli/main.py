@@ -15,7 +15,9 @@ from tausik.selection.edges import printable
 REFUSED, BAD_USAGE, BUG, INTERRUPTED = 1, 2, 3, 130
 # Command -> the module that has it under its name, imported only when it is needed.
 COMMANDS = {
-    **{name: name for name in ("db", "demo", "gates", "task", "tests")},
+    **{name: name for name in ("db", "demo", "gates", "knowledge", "memory", "redact", "search", "task", "tests")},
+    **dict.fromkeys(("decide", "decisions"), "decisions"),
+    **dict.fromkeys(("dead-end", "explore"), "learning"),
     **dict.fromkeys(("epic", "story"), "groups"),
     **dict.fromkeys(("events", "roadmap", "status"), "overview"),
     **dict.fromkeys(("init", "key"), "setup"),
@@ -30,7 +32,8 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"tausik.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        module = import_module(f"tausik.cli.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
 

@@ -2,15 +2,28 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from tausik.cli.output import emit, hint, json_option, table
 from tausik.config.root import find_root
-from tausik.work.listing import Listing
+
+if TYPE_CHECKING:
+    from tausik.work.listing import Listing
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
+_TAKE_MANY = ("--scope-paths", "--relevant-files", "--tags")
+
+
+class ListsCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`--scope-paths a b` means `--scope-paths a --scope-paths b`."""
+        spelled: list[str] = []
+        for argument in args:
+            continues = len(spelled) > 1 and spelled[-2] in _TAKE_MANY and not argument.startswith("-")
+            spelled += [spelled[-2], argument] if continues else [argument]
+        return super().parse_args(ctx, spelled)
 
 
 def project() -> Path:
@@ -26,17 +39,17 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Handler], Handler]:
     return apply
 
 
-_COUNT = click.IntRange(0, 1 << 62)
+COUNT = click.IntRange(0, 1 << 62)
 view_options = together(
-    click.option("--limit", type=_COUNT, metavar="N", help="Only the newest N."),
+    click.option("--limit", type=COUNT, metavar="N", help="Only the newest N."),
     click.option("--full", is_flag=True, help="Print every row, even above 25."),
-    click.option("--top-n", type=_COUNT, metavar="N", help="Of a roll-up, only the N largest groups."),
-    click.option("--max-lines", type=_COUNT, metavar="N", help="Of a roll-up, at most N lines of groups."),
+    click.option("--top-n", type=COUNT, metavar="N", help="Of a roll-up, only the N largest groups."),
+    click.option("--max-lines", type=COUNT, metavar="N", help="Of a roll-up, at most N lines of groups."),
     json_option,
 )
 
 
-def emit_listing(found: Listing, noun: str, cells: Callable[[dict[str, Any]], Sequence[object]]) -> None:
+def emit_listing(found: "Listing", noun: str, cells: Callable[[dict[str, Any]], Sequence[object]]) -> None:
     def lines() -> Iterator[str]:
         if found.groups is None:
             yield from table(map(cells, found.rows or ()))
@@ -49,3 +62,7 @@ def emit_listing(found: Listing, noun: str, cells: Callable[[dict[str, Any]], Se
     emit(found._asdict(), lines())
     if found.groups is not None or not found.total:
         hint("Add --full for every row." if found.total else f"No {noun}.")
+
+
+def limit_option(default: int) -> Callable[[Handler], Handler]:
+    return click.option("--limit", type=COUNT, default=default, show_default=True, metavar="N")

@@ -41,5 +41,10 @@ def table(rows: Iterable[Sequence[object]]) -> list[str]:
     return ["  ".join(map(str.ljust, row[:-1], widths)) + f"  {row[-1]}".rstrip() for row in cells]
 
 
+def hanging(label: str, text: str) -> list[str]:
+    first, *rest = text.splitlines()
+    return [label + first, *(f"      {line}" for line in rest)]
+
+
 def hint(text: str) -> None:
     click.echo(printable(text), err=True)

@@ -1,32 +1,21 @@
 """`tausik task`. What needs git or a key is imported by its command, so that reading a task stays quick."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
 
-from tausik.cli.options import emit_listing, project, together, view_options
-from tausik.cli.output import emit, hint, json_option
+from tausik.cli.options import ListsCommand, emit_listing, project, together, view_options
+from tausik.cli.output import emit, hanging, hint, json_option
 from tausik.work import editing, tasks
 from tausik.work.listing import View
 from tausik.work.tasks import STATUSES, Shown, Task
 
-_TAKE_MANY = ("--scope-paths", "--relevant-files")
 _LABELS = {"defect_of": "Defect of", "tracker_refs": "Tickets", "completed_at": "Closed", "started_at": "Started"}
 _SHOWN = (
     *("reason", "goal", "story", "role", "stack", "complexity", "defect_of", "tracker_refs", "scope_paths", "scope"),
     *("scope_exclude", "relevant_files", "rollback_plan", "attempts", "started_at", "completed_at"),
 )
-
-
-class TaskCommand(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """`--scope-paths a b` means `--scope-paths a --scope-paths b`."""
-        spelled: list[str] = []
-        for argument in args:
-            continues = len(spelled) > 1 and spelled[-2] in _TAKE_MANY and not argument.startswith("-")
-            spelled += [spelled[-2], argument] if continues else [argument]
-        return super().parse_args(ctx, spelled)
 
 
 @click.group()
@@ -35,7 +24,7 @@ def task() -> None:
     """Tasks: write one down, start it, and close it on proof."""
 
 
-task.command_class = TaskCommand
+task.command_class = ListsCommand
 _slug = together(click.argument("slug"), json_option)
 _fields = together(
     click.option("--goal", help="What is true when it is done."),
@@ -73,7 +62,7 @@ def add(title: str, slug: str | None, start: bool, **fields: Any) -> None:
         _said(editing.add(project(), title, slug, **_given(fields)), "Added")
 
 
-task.add_command(TaskCommand("quick", callback=add.callback, params=add.params, help="Make a task in one line."))
+task.add_command(ListsCommand("quick", callback=add.callback, params=add.params, help="Make a task in one line."))
 
 
 @task.command()
@@ -97,9 +86,9 @@ def start(slug: str) -> None:
 @task.command()
 @_slug
 def show(slug: str) -> None:
-    """Show a task, with its journal."""
+    """Show a task, with its journal and the memory that bears on it."""
     shown = tasks.show(project(), slug)
-    emit(_plain(shown.task) | dict(zip(shown._fields[1:], shown[1:], strict=True)), _described(shown))
+    _with_memory(shown.task, dict(zip(shown._fields[1:], shown[1:], strict=True)), _described(shown))
 
 
 @task.command("list")
@@ -261,8 +250,21 @@ def _said(found: Task, verb: str) -> None:
 
 
 def _started(found: Task) -> None:
-    emit(_plain(found), [f"Started {found.slug}", *_criteria(found)])
+    _with_memory(found, {}, [f"Started {found.slug}", *_criteria(found)])
     hint(f"When `pytest --tausik` is green, run `tausik task done {found.slug}`.")
+
+
+def _with_memory(found: Task, more: dict[str, Any], lines: Iterable[str]) -> None:
+    from tausik.cli.records import listed, plain
+    from tausik.knowledge.relevance import relevant
+
+    records, words, warnings = relevant(project(), found.declaration)
+    tried = "" if records else f" nothing matches {', '.join(words) or 'the task, which has no telling word'}"
+    memory = [f"Relevant memory ({len(records)}):{tried}", *(f"  {line}" for line in listed(records, content=True))]
+    recalled = {"relevant_memory": {"records": list(map(plain, records)), "terms": words}}
+    emit(_plain(found) | more | recalled, [*lines, *memory])
+    for warning in warnings:
+        hint(warning)
 
 
 def _described(shown: Shown) -> Iterator[str]:
@@ -277,7 +279,7 @@ def _described(shown: Shown) -> Iterator[str]:
     for name, value in values.items():
         if value:
             label = _LABELS.get(name, name.replace("_", " ").capitalize())
-            yield from _hanging(f"{label}: ", ", ".join(value) if isinstance(value, list) else str(value))
+            yield from hanging(f"{label}: ", ", ".join(value) if isinstance(value, list) else str(value))
     for heading, lines in (
         ("Criteria", _criteria(found)),
         ("Plan", _steps(found)),
@@ -287,7 +289,7 @@ def _described(shown: Shown) -> Iterator[str]:
 
 
 def _criteria(found: Task) -> list[str]:
-    return [line for number, text in enumerate(found.criteria, 1) for line in _hanging(f"  AC-{number}: ", text)]
+    return [line for number, text in enumerate(found.criteria, 1) for line in hanging(f"  AC-{number}: ", text)]
 
 
 def _steps(found: Task) -> list[str]:
@@ -295,9 +297,4 @@ def _steps(found: Task) -> list[str]:
 
 
 def _journal(journal: list[dict[str, str]]) -> list[str]:
-    return [line for one in journal for line in _hanging(f"  {one['at']} [{one['phase']}] ", one["message"])]
-
-
-def _hanging(label: str, text: str) -> list[str]:
-    first, *rest = text.splitlines()
-    return [label + first, *(f"      {line}" for line in rest)]
+    return [line for one in journal for line in hanging(f"  {one['at']} [{one['phase']}] ", one["message"])]

@@ -1,5 +1,6 @@
 """Which settings there are, and what each may hold."""
 
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -26,15 +27,18 @@ class Checker:
         return TausikError("settings-invalid", f"{self._file}: {name} {problem}", fix)
 
     def project(self, table: object) -> dict[str, Any]:
-        return self._fields("", table, inputs=self._inputs, gates=self._gates, prove=self._prove)
+        return self._fields("", table, inputs=self._inputs, **self._in_every_tier())
 
     def user(self, table: object) -> dict[str, Any]:
-        return self._fields("", table, gates=self._gates, prove=self._prove)
+        return self._fields("", table, **self._in_every_tier())
 
     def table(self, key: str, value: object) -> dict[str, Any]:
         if not isinstance(value, dict):
             raise self.invalid(key, "must be a table", "Write it as a table of keys and values.")
         return value
+
+    def _in_every_tier(self) -> dict[str, Callable[[str, Any], object]]:
+        return {"gates": self._gates, "prove": self._prove, "publication": self._publication}
 
     def _fields(self, key: str, value: object, **readers: Callable[[str, Any], object]) -> dict[str, Any]:
         fields = {}
@@ -69,6 +73,20 @@ class Checker:
 
     def _prove(self, key: str, value: object) -> dict[str, Any]:
         return self._fields(key, value, programs=self._strings, addresses=self._strings, timeout=self._seconds)
+
+    def _publication(self, key: str, value: object) -> dict[str, Any]:
+        return self._fields(
+            key, value, project_names=self._strings, private_url_patterns=self._expressions, semantic_hints=self._flag
+        )
+
+    def _expressions(self, key: str, value: object) -> tuple[str, ...]:
+        for expression in (expressions := self._strings(key, value)):
+            try:
+                re.compile(expression)
+            except (re.error, OverflowError, RecursionError) as error:
+                problem = f"holds {expression}, which is not a regular expression: {error}"
+                raise self.invalid(key, problem, "Correct it.") from error
+        return expressions
 
     def _strings(self, key: str, value: object) -> tuple[str, ...]:
         if not isinstance(value, list) or not all(isinstance(one, str) and one.strip() for one in value):

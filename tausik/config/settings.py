@@ -39,6 +39,12 @@ def load_settings(root: Path) -> Settings:
     return merge([project_tier(root), *user_tiers(root)])
 
 
+def publication(root: Path, key: str) -> list[Any]:
+    """What each tier says under this key. No tier can take back what another keeps private."""
+    tables = (tier.values.get("publication", {}) for tier in (project_tier(root), *user_tiers(root)))
+    return [table[key] for table in tables if key in table]
+
+
 def merge(tiers: Iterable[Tier]) -> Settings:
     """A later tier wins, key by key."""
     settings = Settings({}, {}, {})

@@ -13,7 +13,7 @@ from tausik.errors import TausikError
 from tausik.git.worktrees import main_root
 from tausik.store.copies import Recording, back_up, copy_path, mirrored
 from tausik.store.home import HOME_NAME, ensure_home
-from tausik.store.migrations import MIGRATIONS
+from tausik.store.migrations import MIGRATIONS, Steps
 
 APPLICATION_ID = int.from_bytes(b"TSIK")
 LOCK_TIMEOUT_SECONDS = 30.0
@@ -33,7 +33,7 @@ def writing(root: Path, *, precious: bool = False) -> Iterator[sqlite3.Connectio
     with refusals(path):
         _exists(path, copy)
         ensure_home(path.parent.parent)
-        with closing(_open(path)) as db:
+        with closing(open_file(path, APPLICATION_ID, MIGRATIONS)) as db:
             # A deferred transaction that reads first fails at once when it meets another writer.
             db.execute("BEGIN IMMEDIATE")
             with mirrored(db, path, copy) if copy and (precious or copy.exists()) else nullcontext():
@@ -48,7 +48,7 @@ def reading(root: Path) -> Iterator[sqlite3.Connection | None]:
     if not _exists(path, copy_path(root)):
         yield None
         return
-    with refusals(path), closing(_open(path)) as db:
+    with refusals(path), closing(open_file(path, APPLICATION_ID, MIGRATIONS)) as db:
         db.execute("BEGIN")
         yield db
 
@@ -72,19 +72,20 @@ def _exists(path: Path, copy: Path | None) -> bool:
     return False
 
 
-def _open(path: Path) -> Recording:
+def open_file(path: Path, mark: int, steps: Steps) -> Recording:
+    """Brought up to the last of `steps`. `mark` is the application id that tells it from another program's."""
     if os.path.exists(f"{path}-wal"):
         # Closing a writable connection folds a leftover log into the file, which may not be ours to change.
         with closing(_connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as probe:
-            _accepted_version(probe, path)
+            _accepted_version(probe, path, mark, steps)
     db = _connect(str(path), uri=False)
     try:
-        version = _accepted_version(db, path)
+        version = _accepted_version(db, path, mark, steps)
         # With a write-ahead log this syncs at checkpoints only, and a power cut still cannot corrupt the file.
         db.execute("PRAGMA synchronous = NORMAL")
-        if version < len(MIGRATIONS):
+        if version < len(steps):
             _enable_wal(db)
-            _migrate(db, path, version)
+            _migrate(db, path, mark, steps, version)
         db.execute("PRAGMA foreign_keys = ON")
     except BaseException:
         db.close()
@@ -96,22 +97,22 @@ def _connect(target: str, *, uri: bool) -> Recording:
     return Recording(target, timeout=LOCK_TIMEOUT_SECONDS, isolation_level=None, uri=uri)
 
 
-def _accepted_version(db: sqlite3.Connection, path: Path) -> int:
+def _accepted_version(db: sqlite3.Connection, path: Path, mark: int, steps: Steps) -> int:
     # One statement, so that another process cannot create the schema between the readings.
     owner, version, tables = db.execute(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
         " FROM pragma_application_id, pragma_user_version"
     ).fetchone()
-    if owner != APPLICATION_ID and (owner or version or tables):
+    if owner != mark and (owner or version or tables):
         raise TausikError(
             "database-foreign",
             f"{path} belongs to another program, such as TAUSIK 1.x",
             "Move it away, and a new one will be made.",
         )
-    if version > len(MIGRATIONS):
+    if version > len(steps):
         raise TausikError(
             "database-newer",
-            f"{path} has schema {version}, and this tausik knows only up to {len(MIGRATIONS)}",
+            f"{path} has schema {version}, and this tausik knows only up to {len(steps)}",
             "Upgrade tausik.",
         )
     return int(version)
@@ -130,21 +131,22 @@ def _enable_wal(db: sqlite3.Connection) -> None:
             time.sleep(0.005)
 
 
-def _migrate(db: sqlite3.Connection, path: Path, old: int) -> None:
-    for version, statements in enumerate(MIGRATIONS, start=1):
+def _migrate(db: sqlite3.Connection, path: Path, mark: int, steps: Steps, old: int) -> None:
+    for version, statements in enumerate(steps, start=1):
         db.execute("BEGIN IMMEDIATE")
-        if _accepted_version(db, path) < version:  # read under the lock: another process may have taken this step
+        # Read under the lock: another process may have taken this step.
+        if _accepted_version(db, path, mark, steps) < version:
             if old and version == old + 1:
                 back_up(path, path.with_name(f"{path.name}.bak.v{old}"))
             for statement in statements:
                 db.execute(statement)
-            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            db.execute(f"PRAGMA application_id = {mark}")
             db.execute(f"PRAGMA user_version = {version}")
         db.execute("COMMIT")
 
 
 @contextmanager
-def refusals(path: Path) -> Iterator[None]:
+def refusals(path: Path, repair: str = "Run `tausik db restore`, or move it away.") -> Iterator[None]:
     """Turn trouble with the file into refusals, and let mistakes in our own SQL through as bugs."""
     try:
         yield
@@ -153,9 +155,7 @@ def refusals(path: Path) -> Iterator[None]:
     except (OSError, sqlite3.Error, zlib.error) as error:
         code = _primary_code(error)
         if isinstance(error, zlib.error) or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise TausikError(
-                "database-damaged", f"{path} is damaged: {error}", "Run `tausik db restore`, or move it away."
-            ) from error
+            raise TausikError("database-damaged", f"{path} is damaged: {error}", repair) from error
         if code == sqlite3.SQLITE_BUSY:
             raise TausikError(
                 "database-locked", f"{path} is locked by another process", "Let that process end, and try again."

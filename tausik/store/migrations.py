@@ -155,4 +155,123 @@ _WORK = (
     "CREATE INDEX events_by_slug ON events (slug)",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = ((*_RUNS, *_PROOF, *_WORK),)
+# People cite these numbers, so a deleted record's is never given out again.
+_NUMBERED = """id INTEGER PRIMARY KEY AUTOINCREMENT,
+        uid TEXT NOT NULL UNIQUE,
+        revision INTEGER NOT NULL DEFAULT 1,
+        branch TEXT,
+        created_at TEXT NOT NULL,
+        updated_at TEXT NOT NULL"""
+_TASK = "task TEXT REFERENCES tasks (slug) ON UPDATE CASCADE ON DELETE SET NULL"
+
+
+def _searchable(table: str, columns: str) -> tuple[str, ...]:
+    """Stemming takes Python, so triggers only note which rows the index has yet to read."""
+    changes = (("insert", "INSERT", "NEW"), ("update", f"UPDATE OF {columns}", "NEW"), ("delete", "DELETE", "OLD"))
+    triggers = (
+        f"CREATE TRIGGER {table}_{name}_is_unindexed AFTER {change} ON {table}"
+        f" BEGIN INSERT OR IGNORE INTO unindexed VALUES ('{table}', {row}.id); END"
+        for name, change, row in changes
+    )
+    return (*triggers, f"INSERT INTO unindexed SELECT '{table}', id FROM {table}")
+
+
+def _knowledge(task: str) -> tuple[str, ...]:
+    """A project and the shared store have these alike. `origin` is the project that a shared record came from."""
+    common = f"{_NUMBERED}, slug TEXT NOT NULL, tags TEXT NOT NULL DEFAULT '[]', origin TEXT, {task}"
+    return (
+        f"""CREATE TABLE memory (
+            {common},
+            type TEXT NOT NULL,
+            title TEXT NOT NULL,
+            content TEXT NOT NULL,
+            provenance TEXT NOT NULL DEFAULT 'inferred',
+            archived_at TEXT
+        )""",
+        "CREATE INDEX memory_by_type ON memory (type)",
+        "CREATE INDEX memory_by_task ON memory (task)",
+        f"""CREATE TABLE decisions (
+            {common}, decision TEXT NOT NULL, rationale TEXT, rejected TEXT NOT NULL DEFAULT '[]'
+        )""",
+        "CREATE INDEX decisions_by_task ON decisions (task)",
+        f"""CREATE TABLE edges (
+            {_NUMBERED},
+            source_type TEXT NOT NULL,
+            source_id INTEGER NOT NULL,
+            target_type TEXT NOT NULL,
+            target_id INTEGER NOT NULL,
+            relation TEXT NOT NULL,
+            confidence REAL NOT NULL DEFAULT 1,
+            reason TEXT,
+            created_by TEXT,
+            valid_to TEXT,
+            invalidated_by INTEGER REFERENCES edges (id)
+        )""",
+        "CREATE INDEX edges_by_source ON edges (source_type, source_id)",
+        "CREATE INDEX edges_by_target ON edges (target_type, target_id)",
+        """CREATE VIRTUAL TABLE words USING fts5 (
+            title, body, tags, tokenize = "unicode61 remove_diacritics 2 tokenchars '+#'"
+        )""",
+        "CREATE TABLE unindexed (source TEXT, id INTEGER, PRIMARY KEY (source, id)) WITHOUT ROWID",
+        *_searchable("memory", "title, content, tags, archived_at"),
+        *_searchable("decisions", "decision, rationale, rejected, tags"),
+    )
+
+
+_KNOWLEDGE = (
+    *_knowledge(_TASK),
+    *_searchable("tasks", "title, goal, criteria, plan, scope, scope_exclude, rollback_plan"),
+    *_searchable("journal", "message"),
+    # The code that a record is about. `name` is empty for a whole file or folder.
+    """CREATE TABLE anchors (
+        kind TEXT NOT NULL,
+        record INTEGER NOT NULL,
+        path TEXT NOT NULL,
+        name TEXT NOT NULL,
+        is_function INTEGER NOT NULL,
+        checksum INTEGER NOT NULL,
+        fingerprint TEXT NOT NULL,
+        is_named INTEGER NOT NULL,
+        PRIMARY KEY (kind, record, path, name)
+    )""",
+    f"""CREATE TABLE explorations (
+        id INTEGER PRIMARY KEY,
+        worktree TEXT NOT NULL,
+        title TEXT NOT NULL,
+        time_limit INTEGER NOT NULL,
+        started_at TEXT NOT NULL,
+        ended_at TEXT,
+        summary TEXT,
+        {_TASK}
+    )""",
+    # `record` is the uid of the row that was rewritten, or else its key.
+    """CREATE TABLE redactions (
+        id INTEGER PRIMARY KEY,
+        uid TEXT NOT NULL UNIQUE,
+        at TEXT NOT NULL,
+        entity TEXT NOT NULL,
+        record TEXT NOT NULL,
+        name TEXT NOT NULL,
+        field TEXT NOT NULL,
+        label TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        occurrences INTEGER NOT NULL
+    )""",
+    "CREATE INDEX redactions_by_record ON redactions (record)",
+    *(
+        f"CREATE TRIGGER redactions_allow_no_{change.lower()} BEFORE {change} ON redactions"
+        " BEGIN SELECT RAISE(ABORT, 'the trace of redactions is append-only'); END"
+        for change in ("UPDATE", "DELETE")
+    ),
+    # A line of the journal can be rewritten once for each trace of a redaction in it.
+    "ALTER TABLE journal ADD revision INTEGER NOT NULL DEFAULT 1",
+    "DROP TRIGGER journal_is_not_rewritten",
+    """CREATE TRIGGER journal_is_not_rewritten BEFORE UPDATE ON journal
+        WHEN NEW.revision != OLD.revision + 1
+            OR OLD.revision > (SELECT count(*) FROM redactions WHERE record = OLD.uid)
+        BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END""",
+)
+
+Steps = tuple[tuple[str, ...], ...]
+MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE)
+SHARED_MIGRATIONS: Steps = (_knowledge("task TEXT"),)

@@ -1,4 +1,4 @@
-"""Restoring the database from its copy, and clearing old backups."""
+"""Restoring the database from its copy, clearing old backups, and wiping what was deleted."""
 
 import sqlite3
 import time
@@ -7,8 +7,10 @@ from pathlib import Path
 
 from tausik.errors import TausikError
 from tausik.store.copies import back_up, copy_path, remove, sidecars
-from tausik.store.database import database_path, reading, refusals
+from tausik.store.database import LOCK_TIMEOUT_SECONDS, database_path, reading, refusals
 from tausik.store.home import ensure_home
+
+READER_TIMEOUT_SECONDS = 5.0
 
 
 def restore(root: Path) -> Path | None:
@@ -40,6 +42,23 @@ def prune(root: Path, keep: int) -> list[Path]:
         for file in backups[keep:]:
             remove(file)
     return backups[keep:]
+
+
+def wipe(path: Path, copy: Path | None = None) -> bool:
+    """Deleted text lives on in the search index's segments, in free pages and in the log, until this has run.
+
+    False if another process is still reading the old pages, which then stay.
+    """
+    with refusals(path), closing(sqlite3.connect(path, LOCK_TIMEOUT_SECONDS, isolation_level=None)) as db:
+        db.execute("INSERT INTO words (words) VALUES ('rebuild')")
+        db.execute("VACUUM")
+        if copy and copy.exists():
+            db.execute("BEGIN IMMEDIATE")  # this lock guards the copy too
+            back_up(path, copy)
+            db.execute("ROLLBACK")
+        db.execute(f"PRAGMA busy_timeout = {int(READER_TIMEOUT_SECONDS * 1000)}")
+        is_busy, *_ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not is_busy
 
 
 def _is_whole(root: Path) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from tausik.credentials import credential_in
 from tausik.errors import TausikError
+from tausik.gates.api import Change
 from tausik.git.commands import stage
 from tausik.git.content import of_work_tree
 from tausik.git.history import is_merging
@@ -17,7 +18,7 @@ from tausik.reasons import Reason, RefusedError, capped, counted
 from tausik.selection.hindsight import unexecuted
 from tausik.store.database import select
 from tausik.store.home import share_home, write_whole
-from tausik.work import baselines, editing, evidence, rules, tasks
+from tausik.work import baselines, editing, evidence, learning, rules, tasks
 from tausik.work.evidence import Citation
 from tausik.work.inquiry import Inquiry
 from tausik.work.lifecycle import require_unclaimed_elsewhere, set_status
@@ -48,7 +49,8 @@ def close(root: Path, slug: str, cited: Sequence[str], waivers: Mapping[str, str
     # What was cited before a reopening spoke for the work as it was then.
     closes = [place + 1 for place, line in enumerate(journal) if line["message"].startswith(f"{_CLOSED}\n")]
     logged = evidence.in_journal(line["message"] for line in journal[max(closes, default=0) :])
-    return _prove(root, task, list(rules.readiness(task, waits_for)), given, logged, waivers)
+    unexplained = learning.unexplained_failure(root, task, [line["message"] for line in journal])
+    return _prove(root, task, [*rules.readiness(task, waits_for), *unexplained], given, logged, waivers)
 
 
 def reprove(root: Path, slug: str, cited: Sequence[str], waivers: Mapping[str, str]) -> Closed:
@@ -92,7 +94,7 @@ def _prove(
         for text in (*support.tests, *(f"manual: {text}" for text in support.manual))
     ]
     used = {reason.code: because for reason, because in waived}
-    file = _record(root, task, content.id, lines, used, receipts.sign(content.id, closure, key))
+    file = _record(task, inquiry.change, lines, used, receipts.sign(content.id, closure, key))
     warnings = [*_warnings(inquiry), *(f"the waiver of {code} was not needed" for code in waivers.keys() - used)]
     try:
         stage(root, [file, keys.publish(root, key.public_key()), share_home(root)])
@@ -136,7 +138,8 @@ def _refuse_credentials(value: object, where: str = "") -> None:
         raise TausikError("credential", f"{where} holds what looks like {kind}", fix)
 
 
-def _record(root: Path, task: Task, content: str, lines: list[str], waivers: dict[str, str], receipt: bytes) -> Path:
+def _record(task: Task, change: Change, lines: list[str], waivers: dict[str, str], receipt: bytes) -> Path:
+    root, content = change.root, change.content.id
     start, file = baselines.with_own_commits(root, task), receipts.receipt_path(root, task.slug)
     with book(root) as records:
         if tasks.named(root, records.db, task.slug).revision != task.revision:
@@ -148,6 +151,7 @@ def _record(root: Path, task: Task, content: str, lines: list[str], waivers: dic
         else:
             if start:
                 baselines.save(records.db, task, start)
+            learning.settle(records, task, change)
             waived = (f"Waived {code}: {because}" for code, because in waivers.items())
             editing.append(records, task, "\n".join([_CLOSED, *lines, *waived]), "done")
             set_status(records, task, DONE, completed_at=now())

@@ -5,7 +5,7 @@ from typing import Any
 
 from tausik.errors import TausikError
 from tausik.git.worktrees import MAIN, worktree_id
-from tausik.work import baselines, editing
+from tausik.work import baselines, editing, learning
 from tausik.work.groups import follow_tasks
 from tausik.work.records import Book, book, checked_text, now
 from tausik.work.tasks import ACTIVE, BLOCKED, DONE, OBSOLETE, PLANNING, Task, find, named
@@ -90,6 +90,8 @@ def _leave(root: Path, slug: str, allowed: tuple[str, ...], status: str, reason:
         task = _require_status(named(root, records.db, slug), *allowed)
         if start := baselines.with_own_commits(root, task):
             baselines.save(records.db, task, start)
+        if task.claimed_by == worktree_id(root):
+            learning.settle(records, task)
         if reason:
             editing.append(records, task, f"{status.capitalize()}: {reason}")
         return set_status(records, task, status, reason=reason)

@@ -46,6 +46,12 @@ class Task(NamedTuple):
     started_at: str | None
     completed_at: str | None
 
+    @property
+    def declaration(self) -> list[str]:
+        """Its own words, the most telling first."""
+        files = (path.rpartition("/")[2].partition(".")[0] for path in (*self.relevant_files, *self.scope_paths))
+        return [self.title, self.goal or "", *files, *self.criteria, self.scope or ""]
+
 
 class Shown(NamedTuple):
     task: Task

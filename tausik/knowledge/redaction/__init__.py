@@ -1,0 +1,1 @@
+"""Overwrites text that should never have been recorded, and leaves a trace of having done so."""

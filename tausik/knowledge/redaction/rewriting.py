@@ -1,0 +1,160 @@
+"""`tausik redact`: find the text, overwrite it, wipe what is left of it, and say where it still is."""
+
+import json
+import re
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tausik.errors import TausikError
+from tausik.git.commands import stage
+from tausik.knowledge import index, records
+from tausik.knowledge.redaction import leftovers, scope
+from tausik.knowledge.redaction.leftovers import Leftover
+from tausik.knowledge.redaction.matching import Matcher, marked
+from tausik.knowledge.redaction.scope import Column, Rewrite
+from tausik.store.blobs import store_blob
+from tausik.store.copies import copy_path
+from tausik.store.database import database_path, refusals
+from tausik.store.home import HOME_NAME, RECEIPTS, write_whole
+from tausik.store.ledger import Ledger, checked_text, insert_row, new_uid, now
+from tausik.store.upkeep import wipe
+
+_REVISED = ("epics", "stories", "tasks", "memory", "decisions", "edges")
+
+
+class Touched(NamedTuple):
+    entity: str
+    name: str
+    field: str
+    occurrences: int
+
+
+class Redacted(NamedTuple):
+    applied: bool
+    touched: list[Touched]  # empty: no match
+    is_wiped: bool | None  # False: another process kept the old pages in use. None in a dry run
+    leftovers: list[Leftover]
+
+
+class _Cell(NamedTuple):
+    column: Column
+    key: int | str  # a row id, a blob's id, or a receipt's path
+    name: str
+    value: Any
+
+
+_RECEIPT = Column("", "prose", scope.receipt, "receipt", "")
+
+
+def redact(root: Path, pattern: str, label: str, reason: str, *, is_regex: bool, apply: bool) -> Redacted:
+    """With `apply` the files are wiped even if nothing matches, since they may hold text that was deleted earlier."""
+    matcher = Matcher(pattern, is_regex=is_regex)
+    label, reason = _checked_trace(matcher, label, reason)
+    if not apply:
+        with records.viewing(root) as db:
+            changes = _plan(root, db, matcher, label)
+        return Redacted(False, [one for one, _, _ in changes], None, leftovers.find(root, matcher, applied=False))
+    with records.changing(root) as ledger:
+        changes = _plan(root, ledger.db, matcher, label)
+        for touched, cell, value in changes:
+            _overwrite(ledger, cell, value, touched._asdict() | {"label": label, "reason": reason})
+        index.catch_up(ledger.db, (index.TASK, index.JOURNAL))
+    is_wiped = wipe(database_path(root), copy_path(root))
+    left = []
+    if receipts := [Path(str(cell.key)) for _, cell, _ in changes if cell.column is _RECEIPT]:
+        left.append(leftovers.OLD_RECEIPTS)
+        try:
+            stage(root, receipts)
+        except TausikError as error:
+            left.append(Leftover("git's index", f"may hold it: {error.message}", "Run `git add .tausik/receipts`."))
+    left += leftovers.find(root, matcher, applied=True)
+    return Redacted(True, [one for one, _, _ in changes], is_wiped, left)
+
+
+def trace(root: Path, limit: int = 50) -> list[dict[str, Any]]:
+    """Newest first."""
+    columns = ("at", "entity", "name", "field", "label", "occurrences", "reason")
+    with records.viewing(root) as db:
+        rows = (
+            db.execute(f"SELECT {', '.join(columns)} FROM redactions ORDER BY id DESC LIMIT ?", (limit,)) if db else ()
+        )
+        return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def _checked_trace(matcher: Matcher, label: str, reason: str) -> tuple[str, str]:
+    label, reason = label.strip(), checked_text("reason", reason)
+    if not re.fullmatch(r"[\w .-]{1,64}", label):
+        fix = "Name the class of what is redacted, such as internal-host."
+        raise TausikError("invalid-label", "a label is up to 64 letters, digits, spaces, dots and hyphens", fix)
+    if found := matcher.find([label, reason]):
+        message = f"the {'label' if label in found else 'reason'} matches the pattern, and the trace would keep it"
+        raise TausikError("trace-quotes-text", message, "Name the class of the text, not the text.")
+    return label, reason
+
+
+def _plan(root: Path, db: sqlite3.Connection | None, matcher: Matcher, label: str) -> list[tuple[Touched, _Cell, Any]]:
+    """Each cell that matches, with its new value. All texts go to the matcher at once."""
+    cells = [(cell, _texts(partial(cell.column.form, cell.value))) for cell in _cells(root, db)]
+    found = matcher.find(text for _, texts in cells for text in texts)
+    matcher.remember(found)
+    new = {text: marked(text, where, label) for text, where in found.items()}
+    changes = []
+    for cell, texts in cells:
+        if count := sum(len(found.get(text, ())) for text in texts):
+            touched = Touched(cell.column.entity, cell.name, cell.column.name, count)
+            changes.append((touched, cell, cell.column.form(cell.value, lambda text: new.get(text, text))))
+    return changes
+
+
+def _texts(visit: Callable[[Rewrite], object]) -> list[str]:
+    """None of a value that is not in its form, such as a receipt with conflict markers: it is named as a leftover."""
+    texts: list[str] = []
+
+    def note(text: str) -> str:
+        texts.append(text)
+        return text
+
+    try:
+        visit(note)
+    except (json.JSONDecodeError, KeyError, TypeError, AttributeError, zlib.error):
+        return []
+    return texts
+
+
+def _cells(root: Path, db: sqlite3.Connection | None) -> Iterator[_Cell]:
+    for file in sorted((root / HOME_NAME / RECEIPTS).glob("*.json")):
+        with suppress(OSError, UnicodeDecodeError):
+            yield _Cell(_RECEIPT, str(file), file.stem, file.read_text("utf-8-sig"))
+    for column in (*scope.COLUMNS, *scope.BLOBS) if db else ():
+        table, name = column.table, column.name
+        query = f"SELECT rowid, {column.shown}, {name} FROM {table} WHERE {name} IS NOT NULL"
+        if column in scope.BLOBS:
+            query = (
+                f"SELECT blobs.id, min({table}.{column.shown}), data FROM {table} JOIN blobs ON blobs.id = {name}"
+                " GROUP BY blobs.id"
+            )
+        assert db is not None
+        yield from (_Cell(column, key, str(shown), value) for key, shown, value in db.execute(query))
+
+
+def _overwrite(ledger: Ledger, cell: _Cell, value: Any, traced: dict[str, Any]) -> None:
+    db, table, name = ledger.db, cell.column.table, cell.column.name
+    has_uid = table in (*_REVISED, "journal")
+    record = db.execute(f"SELECT uid FROM {table} WHERE id = ?", (cell.key,)).fetchone()[0] if has_uid else cell.name
+    insert_row(db, "redactions", {"uid": new_uid(), "at": now(), "record": record, **traced})
+    if cell.column is _RECEIPT:
+        with refusals(Path(str(cell.key))):
+            write_whole(Path(str(cell.key)), value.encode("utf-8", "backslashreplace"))
+    elif cell.column in scope.BLOBS:
+        db.execute(f"UPDATE {table} SET {name} = ? WHERE {name} = ?", (store_blob(db, value), cell.key))
+        db.execute("DELETE FROM blobs WHERE id = ?", (cell.key,))
+    elif table in _REVISED:
+        ledger.revise_row(table, "id", cell.key, **{name: value})
+    else:
+        revision = ", revision = revision + 1" if has_uid else ""
+        db.execute(f"UPDATE {table} SET {name} = ?{revision} WHERE rowid = ?", (value, cell.key))
