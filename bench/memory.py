@@ -4,7 +4,7 @@
     memory.py [--tausik PATH] [--repetitions 30] [--python PY]
 
 Needs uv. Each time is a ratio to `python -c "import sqlite3,json,argparse"`, measured in turn with it. The texts are
-words drawn from Python's language reference, each as often as it occurs there. One memory in fifty nearly repeats another.
+words drawn from Python's language reference, each as often as it occurs there. One in fifty nearly repeats another.
 """
 
 import argparse

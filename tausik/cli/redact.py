@@ -18,7 +18,7 @@ _UNFINISHED = 1
 @click.option("--apply", is_flag=True, help="Overwrite it, for good. Without this, nothing is changed.")
 @json_option
 @click.pass_context
-def redact(context: click.Context, is_regex: bool, apply: bool, **texts: str) -> None:
+def redact(context: click.Context, /, is_regex: bool, apply: bool, **texts: str) -> None:
     """Overwrite a text wherever the project's records have it, and leave a trace."""
     missing = [f"--{name}" for name, text in texts.items() if text is None]
     if context.invoked_subcommand:
@@ -40,9 +40,7 @@ def redact(context: click.Context, is_regex: bool, apply: bool, **texts: str) ->
     listed = {name: [one._asdict() for one in getattr(done, name)] for name in ("touched", "leftovers")}
     emit(done._asdict() | listed, lines)
     if not apply:
-        hint(
-            "Nothing was changed. --apply cannot be undone: the only way back is a backup of .tausik/tausik.db made now."
-        )
+        hint("Nothing was changed. --apply cannot be undone, except from a backup of .tausik/tausik.db made first.")
     elif not done.is_wiped:
         hint("Another process is reading the database, so its files keep the old text. Let it end, and run this again.")
         context.exit(_UNFINISHED)

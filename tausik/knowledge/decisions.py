@@ -58,11 +58,11 @@ def every(
     state = {"all": "true", "active": current, "superseded": f"NOT {current}"}[
         records.chosen("status", status, STATUSES)
     ]
-    condition = f"{state} AND (?1 IS NULL OR task = ?1) AND (?2 IS NULL OR rejected != '[]') ORDER BY id DESC LIMIT ?3"
+    condition = f"{state} AND task IS coalesce(?, task) AND (? OR rejected != '[]') ORDER BY id DESC LIMIT ?"
     with records.viewing(root) as db:
         if root and task and not (db and db.execute("SELECT 1 FROM tasks WHERE slug = ?", (task,)).fetchone()):
             raise unknown("task", task)
-        found = records.load(root, db, DECISION, condition, task, rejected and 1, limit if rejected is None else -1)
+        found = records.load(root, db, DECISION, condition, task, rejected is None, limit if rejected is None else -1)
     if rejected is not None:
         found = [one for one in found if any(_mentions(option, rejected) for option in one.rejected)]
     return found[:limit]

@@ -48,7 +48,7 @@ def find(root: Path, threshold: float = THRESHOLD, limit: int = 200) -> Duplicat
 
 
 def closest(groups: list[dict[int, str]], threshold: float, most: int) -> list[tuple[float, int, int]]:
-    """The ratio and the two ids of the best pairs within each group.
+    """The ratio and the two ids of the best pairs within each group. The newer text is compared with the older.
 
     A ratio counts a common subsequence, so a pair that reaches it is within a known number of insertions and deletions.
     That holds for the texts' lengths, and for what is left of them when some letters are struck out of both.
@@ -73,7 +73,7 @@ def closest(groups: list[dict[int, str]], threshold: float, most: int) -> list[t
                 edits = int((1 - bar + _SLACK / 2) * total // 1)
                 if distance > edits or Indel.distance(texts[old], texts[new], score_cutoff=edits) > edits:
                     continue
-                if score := ratio(texts[old], texts[new], bar):
+                if score := ratio(texts[new], texts[old], bar):
                     (heapq.heapreplace if len(best) == most else heapq.heappush)(best, (score, old, new))
             if len(best) == most and best[0][0] == 1:
                 break

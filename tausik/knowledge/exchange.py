@@ -104,7 +104,7 @@ class _Dumper(yaml.SafeDumper):
 
 @contextmanager
 def _reading(file: Path) -> Iterator[tuple[dict[str, Any], str]]:
-    """The front matter, with every value as text, and the body. What is wrong with them is told with the file's name."""
+    """The front matter, with every value as text, and the body. A fault in them is told with the file's name."""
     try:
         if file.stat().st_size > _LARGEST_FILE:
             raise ValueError("it is larger than 4 MiB")

@@ -10,7 +10,7 @@ from tausik.knowledge.records import KINDS, MEMORY, RELATIONS
 from tausik.store.ledger import Ledger, now
 
 Node = tuple[str, int]  # kind and id
-_TOUCHES = "(source_type = ?1 AND source_id = ?2 OR target_type = ?1 AND target_id = ?2)"
+_TOUCHES = "(source_type = ? AND source_id = ? OR target_type = ? AND target_id = ?)"
 _SUPERSEDES = """WITH RECURSIVE older (kind, id) AS (
         SELECT ?, ? UNION SELECT target_type, target_id FROM edges JOIN older ON source_type = kind
         AND source_id = older.id WHERE relation = 'supersedes' AND valid_to IS NULL
@@ -85,7 +85,7 @@ def unlink(root: Path, number: int, replacement: int | None = None) -> Edge:
 
 
 def isolate(ledger: Ledger, kind: str, number: int) -> None:
-    for edge in _edges(ledger.db, f"{_TOUCHES} AND valid_to IS NULL", kind, number):
+    for edge in _edges(ledger.db, f"{_TOUCHES} AND valid_to IS NULL", *(kind, number) * 2):
         _invalidate(ledger, edge, None)
 
 
@@ -96,7 +96,7 @@ def related(root: Path, start: Node, hops: int = 1, *, invalid: bool = False) ->
         assert db is not None
         found, seen, waiting = [], {start}, [(0, start)]
         for distance, node in waiting:
-            edges = _edges(db, f"{_TOUCHES} AND (?3 OR valid_to IS NULL)", *node, invalid) if distance < hops else []
+            edges = _edges(db, f"{_TOUCHES} AND (? OR valid_to IS NULL)", *node * 2, invalid) if distance < hops else []
             for edge in sorted(edges):
                 for other in edge.ends.keys() - seen:
                     seen.add(other)
@@ -117,10 +117,11 @@ def every(
     """Newest first. A number with no kind is a memory's."""
     kind = records.chosen("kind", kind, KINDS) if kind else None if number is None else MEMORY
     relation = relation and records.chosen("relation", relation, RELATIONS)
-    ends = "(?1 IS NULL OR ?1 IN (source_type, target_type))" if number is None else _TOUCHES
-    condition = f"{ends} AND (?3 IS NULL OR relation = ?3) AND (?4 OR valid_to IS NULL) ORDER BY id DESC LIMIT ?5"
+    ends = "coalesce(?, source_type) IN (source_type, target_type)" if number is None else _TOUCHES
+    node = (kind,) if number is None else (kind, number) * 2
+    condition = f"{ends} AND relation = coalesce(?, relation) AND (? OR valid_to IS NULL) ORDER BY id DESC LIMIT ?"
     with records.viewing(root) as db:
-        return _edges(db, condition, kind, number, relation, invalid, limit) if db else []
+        return _edges(db, condition, *node, relation, invalid, limit) if db else []
 
 
 def _edges(db: sqlite3.Connection, condition: str, *values: object) -> list[Edge]:

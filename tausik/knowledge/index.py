@@ -60,10 +60,10 @@ def any_of(words: Iterable[str], *, as_prefixes: bool = False) -> str:
 
 def newest(db: sqlite3.Connection, query: str, kind: str, most: int) -> list[int]:
     rows = db.execute(
-        "SELECT rowid - ?2 FROM words WHERE words MATCH ?1 AND rowid BETWEEN ?2 AND ?3 ORDER BY rowid DESC LIMIT ?4",
+        "SELECT rowid FROM words WHERE words MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?",
         (query, _first(kind), _first(kind) + _RANGE - 1, most),
     )
-    return [number for (number,) in rows]
+    return [rowid - _first(kind) for (rowid,) in rows]
 
 
 def is_in_more_than(db: sqlite3.Connection, word: str, count: int) -> bool:

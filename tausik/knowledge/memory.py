@@ -116,7 +116,7 @@ def show(root: Path | None, number: int) -> Record:
 def every(root: Path | None, type_: str | None = None, limit: int = 50, *, archived: bool = False) -> list[Record]:
     """Newest first. With no root, from the shared store."""
     type_ = type_ and records.chosen("type", type_, TYPES)
-    condition = "(?1 IS NULL OR type = ?1) AND (?2 OR archived_at IS NULL) ORDER BY id DESC LIMIT ?3"
+    condition = "type = coalesce(?, type) AND (? OR archived_at IS NULL) ORDER BY id DESC LIMIT ?"
     with records.viewing(root) as db:
         return records.load(root, db, MEMORY, condition, type_, archived, limit)
 

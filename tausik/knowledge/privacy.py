@@ -17,7 +17,8 @@ _PATHS = (
     rf"(?<![\w/\\])(?:[A-Za-z]:[\\/](?!/)|\\\\(?=[\w.$-]{{2,}}\\)|file://){_SPACED}{_REST}",
     rf"(?<![\w/.~*)\]}}<>])/(?:home|Users|Volumes)/{_SPACED}{_REST}",
     # Not the route of a request, nor a device that every machine has.
-    rf"(?<![\w/.~*)\]}}<>])(?<!GET )(?<!PUT )(?<!POST )(?<!PATCH )(?<!DELETE )/(?!(?:api|v\d+|dev|proc)/)[\w.@-]+/{_REST}",
+    rf"(?<![\w/.~*)\]}}<>])(?<!GET )(?<!PUT )(?<!POST )(?<!PATCH )(?<!DELETE )"
+    rf"/(?!(?:api|v\d+|dev|proc)/)[\w.@-]+/{_REST}",
 )
 _EMAIL = r"(?<![\w.%+-])[\w.%+-]+@(?:[\w-]+\.)+[^\W\d_]{2,}"
 _URL = rf"(?<![\w+])[A-Za-z][A-Za-z0-9+]{{1,30}}://(?=(?:[^\s/@]*@)?(\[[\w:.]+\]|[\w.-]+)){_REST}\]?"

@@ -41,7 +41,7 @@ class _Anchor(NamedTuple):
 def recall(
     root: Path, reds: Mapping[str, Set[int]], changes: Callable[[], Collection[str]]
 ) -> tuple[list[Reminder], list[Promise]]:
-    """`reds` has what each red test depended on. `changes` gives the changed places, and is slow, so it is asked last."""
+    """`reds` has what each red test depended on. `changes` is slow, so it is called only if it can matter."""
     with reading(root) as db:
         if db is None:
             return [], []

@@ -119,7 +119,7 @@ def adopt(entries: list[tuple[str, dict[str, Any]]], successions: list[tuple[str
                 insert(db, kind, fields)
                 added.add((kind, fields["uid"]))
         for uids in dict.fromkeys(successions):
-            query = "SELECT later.id, earlier.id FROM decisions later, decisions earlier WHERE (later.uid, earlier.uid) = (?, ?)"
+            query = "SELECT one.id, other.id FROM decisions one, decisions other WHERE one.uid = ? AND other.uid = ?"
             is_new = uids[0] != uids[1] and any((DECISION, uid) in added for uid in uids)
             for later, earlier in db.execute(query, uids).fetchall() if is_new else ():
                 ends = {"source_type": DECISION, "source_id": later, "target_type": DECISION, "target_id": earlier}

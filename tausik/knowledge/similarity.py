@@ -50,7 +50,7 @@ def repeated(db: sqlite3.Connection, type_: str, title: str, content: str) -> tu
     scores: list[tuple[float, int]] = []
     for number, _ in votes.most_common():
         for row in db.execute("SELECT title, content FROM memory WHERE id = ? AND type = ?", (number, type_)):
-            scores.append((ratio(joined(*row)[:_LONGEST_COMPARED], text, THRESHOLD), number))
+            scores.append((ratio(text, joined(*row)[:_LONGEST_COMPARED], THRESHOLD), number))
         if len(scores) == _COMPARED:
             break
     return max((score for score in scores if score[0]), key=lambda score: (score[0], -score[1]), default=None)

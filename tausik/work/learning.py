@@ -16,9 +16,9 @@ from tausik.work.tasks import Task
 
 REGRESSED = "verify_regressed"
 _SHORTEST_EXCUSE = 10
-_FAILURES = """SELECT action FROM events WHERE entity = 'task' AND slug = ?1
-    AND (action = ?2 OR action = 'status_changed' AND json_extract(details, '$.status') = 'blocked')
-    AND id > (SELECT coalesce(max(id), 0) FROM events WHERE entity = 'task' AND slug = ?1 AND action = 'created')"""
+_FAILURES = """SELECT action FROM events WHERE entity = 'task' AND slug = ?
+    AND (action = ? OR action = 'status_changed' AND json_extract(details, '$.status') = 'blocked')
+    AND id > (SELECT coalesce(max(id), 0) FROM events WHERE entity = 'task' AND slug = ? AND action = 'created')"""
 
 
 def dead_end(
@@ -61,7 +61,7 @@ def places_in(change: Change) -> list[str]:
 
 
 def unexplained_failure(root: Path, task: Task, journal: Sequence[str]) -> Iterator[Reason]:
-    actions = {action for (action,) in select(root, _FAILURES, task.slug, REGRESSED)}
+    actions = {action for (action,) in select(root, _FAILURES, task.slug, REGRESSED, task.slug)}
     signs = {
         "was blocked": "status_changed" in actions,
         "broke a green test under `tausik verify`": REGRESSED in actions,

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from scratch import commit, git, write
+from tausik.work.editing import log
 
 FEE, FOOD = "tests/test_shipping.py::test_fee", "tests/test_tax.py::test_food"
 NEW = "tests/test_new.py::test_new"
@@ -221,6 +222,7 @@ def test_another_task_closed_meanwhile_is_not_charged(adopted):
     adopted.close(FOOD, slug="other").closed()
     adopted.commit()
     adopted.call("task", "unblock", "job")
+    log(adopted.root, "job", "NO-DEAD-END: it only waited for its turn")
     adopted.write({"README.md": "# Shop\n"})
     assert list(adopted.close("manual: read it").closed().closure["files"]) == ["README.md"]
 

@@ -227,7 +227,7 @@ def test_breakage_that_was_committed_during_a_block(working):
     working.call("task", "block", "job", "--reason=later")
     working.commit()
     working.call("task", "unblock", "job")
-    working.close_by_hand().refused("tests-red")
+    working.close_by_hand().refused("tests-red", "no-dead-end")
 
 
 def test_breakage_that_was_amended_into_the_baseline(working):
@@ -293,7 +293,7 @@ def test_a_reopened_task_needs_new_evidence(working):
     working.close().closed()
     working.call("task", "reopen", "job")
     working.call("task", "start", "job")
-    working.close().refused("no-evidence")
+    working.close().refused("no-evidence", "no-dead-end")
 
 
 def test_manual_evidence_alone_for_a_change_of_code(working):

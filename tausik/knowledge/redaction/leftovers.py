@@ -11,7 +11,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tausik.config.settings import user_home
 from tausik.errors import TausikError
 from tausik.git.commands import records, repository
 from tausik.git.worktrees import find_worktree, prefix_of
@@ -27,6 +26,7 @@ from tausik.store.shared import shared_path
 _GIT_SECONDS = 20
 _MOST_SPELLINGS = 200
 _HOLDS = "still holds it"
+_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'words*' AND name NOT GLOB 'sqlite_*'"
 _REWRITTEN = {f"{column.table}.{column.name}" for column in scope.COLUMNS} | {"blobs.data"}
 
 
@@ -45,7 +45,7 @@ OLD_RECEIPTS = Leftover(
 
 def find(root: Path, matcher: Matcher, *, applied: bool) -> list[Leftover]:
     """In a dry run, without what `--apply` would clear."""
-    found = []
+    found: list[Leftover] = []
     for look in (_in_databases, _in_other_files, _in_git):
         try:
             found += look(root, matcher, applied)
@@ -74,7 +74,7 @@ def _in_other_files(root: Path, matcher: Matcher, applied: bool) -> Iterator[Lef
     seen = {path, *sidecars(path), *([copy, *sidecars(copy)] if copy else [])}
     homes = dict.fromkeys([path.parent, *(top / HOME_NAME for top in _roots(root))])
     files = [file for home in homes for file in _files(home) if file not in seen]
-    files += [file for file in (*(copy.parent.glob("partial.db*") if copy else ()), user_home() / "config.json")]
+    files += copy.parent.glob("partial.db*") if copy else ()
     ours = root / HOME_NAME / RECEIPTS
     texts = {file: _texts(file, applied or file.parent != ours) for file in files if ".db" not in file.name}
     found = matcher.find(text for some in texts.values() for text in some)
@@ -130,8 +130,7 @@ def _columns(file: Path, matcher: Matcher, *, is_live: bool = True) -> list[str]
     # Without `immutable`, reading a backup would leave a log beside it.
     target = f"{file.absolute().as_uri()}?{'mode=rw' if is_live else 'immutable=1'}"
     with suppress(sqlite3.Error), closing(sqlite3.connect(target, uri=True)) as db:
-        tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'words*' AND name NOT GLOB 'sqlite_*'"
-        for (table,) in db.execute(tables).fetchall():
+        for (table,) in db.execute(_TABLES).fetchall():
             rows = db.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))
             for (name, *_), values in zip(rows.description, zip(*rows, strict=True), strict=False):
                 texts[f"{table}.{name}"] = {text for value in set(values) for text in _readings(value)}

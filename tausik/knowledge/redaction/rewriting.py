@@ -103,10 +103,13 @@ def _plan(root: Path, db: sqlite3.Connection | None, matcher: Matcher, label: st
     found = matcher.find(text for _, texts in cells for text in texts)
     matcher.remember(found)
     new = {text: marked(text, where, label) for text, where in found.items()}
+    # The trace can never be deleted, so it must not repeat a slug that was made from the text.
+    slugs = matcher.find(cell.name for cell, _ in cells if not cell.name.isdecimal())
     changes = []
     for cell, texts in cells:
         if count := sum(len(found.get(text, ())) for text in texts):
-            touched = Touched(cell.column.entity, cell.name, cell.column.name, count)
+            name = marked(cell.name, slugs[cell.name], label) if cell.name in slugs else cell.name
+            touched = Touched(cell.column.entity, name, cell.column.name, count)
             changes.append((touched, cell, cell.column.form(cell.value, lambda text: new.get(text, text))))
     return changes
 
@@ -145,7 +148,9 @@ def _cells(root: Path, db: sqlite3.Connection | None) -> Iterator[_Cell]:
 def _overwrite(ledger: Ledger, cell: _Cell, value: Any, traced: dict[str, Any]) -> None:
     db, table, name = ledger.db, cell.column.table, cell.column.name
     has_uid = table in (*_REVISED, "journal")
-    record = db.execute(f"SELECT uid FROM {table} WHERE id = ?", (cell.key,)).fetchone()[0] if has_uid else cell.name
+    record = (
+        db.execute(f"SELECT uid FROM {table} WHERE id = ?", (cell.key,)).fetchone()[0] if has_uid else traced["name"]
+    )
     insert_row(db, "redactions", {"uid": new_uid(), "at": now(), "record": record, **traced})
     if cell.column is _RECEIPT:
         with refusals(Path(str(cell.key))):
