@@ -39,7 +39,16 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Handler], Handler]:
     return apply
 
 
-COUNT = click.IntRange(0, 1 << 62)
+class _Count(click.ParamType):
+    """What SQLite can take. click's own range would print its bounds in the help."""
+
+    name = "integer"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        return int(click.IntRange(0, 1 << 62).convert(value, param, ctx))
+
+
+COUNT = _Count()
 view_options = together(
     click.option("--limit", type=COUNT, metavar="N", help="Only the newest N."),
     click.option("--full", is_flag=True, help="Print every row, even above 25."),

@@ -49,7 +49,7 @@ def _rows(file: Path) -> list[tuple[str, dict[str, Any]]]:
 
 
 def _entry(row: dict[str, Any], type_: str, columns: tuple[str, ...]) -> tuple[str, dict[str, Any]]:
-    uid, name = _uid(row["notion_page_id"]), prose("name", row["name"])
+    uid, name = _uid(row["notion_page_id"]), prose("name", row["name"].strip() or "Untitled")
     labelled = (f"{one.replace('_', ' ').capitalize()}: {row[one]}" for one in columns[1:] if row.get(one))
     remark = "Marked as not for other projects." if row.get("generalizable") == 0 else ""
     text = "\n".join(filter(None, [row.get(columns[0]), *labelled, remark])).strip()

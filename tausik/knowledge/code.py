@@ -74,8 +74,6 @@ def staleness(root: Path, path: str, name: str, checksum: int, fingerprint: str)
 
 def changed_places(path: str, before: bytes | None, after: bytes) -> list[str]:
     """The functions and constants that are new or different; the file itself if the change is in none of them."""
-    if not path.endswith(".py"):
-        return [path]
     names = [name for name, found in definitions(after).items() if not isinstance(found[-1], ast.ClassDef)]
     return [place_of(path, name) for name in names if piece(before, name) != piece(after, name)] or [path]
 

@@ -10,7 +10,7 @@ def flowchart(edges: Sequence[Edge]) -> list[str]:
     titles = {node: title for edge in edges for node, title in edge.ends.items()}
     lines = ["flowchart LR"]
     for (kind, number), title in sorted(titles.items()):
-        label = _escaped(f"{kind} #{number}: {one_line(title or '(deleted)', 80)}")
+        label = _escaped(f"{kind} {number} - {one_line(title or '(deleted)', 80)}")
         lines.append(f'    {kind}{number}["{label}"]')
     for edge in sorted(edges):
         arrow = "-.->" if edge.valid_to else "-->"
@@ -21,5 +21,5 @@ def flowchart(edges: Sequence[Edge]) -> list[str]:
 
 def _escaped(text: str) -> str:
     """Mermaid reads Markdown, HTML and directives inside quotes too, so all but plain text becomes an entity."""
-    text = "".join(one if one.isalnum() or one in " ,." else f"#{ord(one)};" for one in text)
+    text = "".join(one if one.isalnum() or one in " ,.-" else f"#{ord(one)};" for one in text)
     return text.replace("direction ", "direction#32;")  # a line with "direction TB" anywhere in it is a statement

@@ -23,6 +23,11 @@ _PATHS = (
 _EMAIL = r"(?<![\w.%+-])[\w.%+-]+@(?:[\w-]+\.)+[^\W\d_]{2,}"
 _URL = rf"(?<![\w+])[A-Za-z][A-Za-z0-9+]{{1,30}}://(?=(?:[^\s/@]*@)?(\[[\w:.]+\]|[\w.-]+)){_REST}\]?"
 _ADDRESS = r"(?<![\w.])(?:10\.\d{1,3}|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d{1,3}\.\d{1,3}(?!\.?\w)"
+# With no scheme before it, a dotted name may be a module's, so it has to end as a host's does.
+_HOST = (
+    r"(?<![\w.-])(?:(?:[\w-]+\.)+(?:internal|intranet|corp|lan)"
+    r"|(?:[\w-]+\.)*(?:internal|intranet|corp)\.(?:[\w-]+\.)*(?:com|net|org|io|dev|ru))(?!\.?[\w(-])"
+)
 _PRIVATE_LABELS = frozenset({"internal", "intranet", "corp", "local", "localhost", "localdomain", "lan", "svc"})
 _PRIVATE_ENDINGS = (".home", ".home.arpa", ".private", ".ts.net")
 
@@ -69,7 +74,7 @@ class Scrubber:
         for patterns, flags, kind, what in (
             (_PATHS, 0, PATH, "an absolute path"),
             ([_EMAIL], 0, EMAIL, "an e-mail address"),
-            ([_ADDRESS, *self._private], re.IGNORECASE, URL, "a private address"),
+            ([_ADDRESS, _HOST, *self._private], re.IGNORECASE, URL, "a private address"),
             (self._names, re.IGNORECASE, PROJECT, "the name of a project"),
         ):
             matches = (found for pattern in patterns for found in re.finditer(pattern, text, flags))

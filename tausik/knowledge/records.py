@@ -150,7 +150,7 @@ def revise(ledger: Ledger, kind: str, number: int, action: str, /, **fields: Any
     """The event names the fields, and keeps none of their text."""
     ledger.revise_row(TABLES[kind], "id", number, **fields)
     for (slug,) in ledger.db.execute(f"SELECT slug FROM {TABLES[kind]} WHERE id = ?", (number,)).fetchall():
-        ledger.event(kind, slug, action, id=number, fields=list(fields))
+        ledger.event(kind, slug, action, id=number, **({"fields": list(fields)} if fields else {}))
 
 
 def task_of(ledger: Ledger, slug: str | None) -> str | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tausik.knowledge import records
 from tausik.knowledge.records import CONVENTION, DEAD_END, DECISION, MEMORY, Record, one_line
 from tausik.knowledge.words import telling_words, terms_of
+from tausik.reasons import counted
 
 _FILE = r"(?<![\w./-])[\w./-]{1,200}\.(?:py|pyi|toml|cfg|ini|json|ya?ml|md|rst|sql|sh|html|css|[jt]sx?|txt|csv)\b"
 _MOST_LISTED = 8
@@ -24,9 +25,9 @@ class Compacted(NamedTuple):
     files: dict[str, int]
 
     def markdown(self) -> list[str]:
-        counted = {"Tasks": self.tasks, "Phases": self.phases, "Recurring words": self.words, "Files": self.files}
-        listed = {name: ", ".join(f"{one} ({n})" for one, n in counts.items()) for name, counts in counted.items()}
-        heading = [f"## The journal's last {self.lines} lines"] if self.lines else []
+        named = {"Tasks": self.tasks, "Phases": self.phases, "Recurring words": self.words, "Files": self.files}
+        listed = {name: ", ".join(f"{one} ({n})" for one, n in counts.items()) for name, counts in named.items()}
+        heading = [f"## The journal's last {counted(self.lines, 'line')}"] if self.lines else []
         return [*heading, *(f"- {name}: {text}" for name, text in listed.items() if text)]
 
 

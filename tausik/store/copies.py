@@ -44,14 +44,11 @@ def mirrored(db: Recording, path: Path, copy: Path) -> Iterator[None]:
     db.execute("UPDATE state SET token = ?", (os.urandom(16),))
     yield
     # A copy that cannot be written now, as in a sandbox, is behind, and the next write makes it anew.
-    with suppress(OSError, sqlite3.Error):
-        if _state_of(copy) != before:
-            back_up(path, copy)
-        with closing(sqlite3.connect(copy, isolation_level=None)) as mirror:
-            mirror.executescript("PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON; BEGIN IMMEDIATE")
-            for statement, values in db.writes:
-                mirror.execute(statement, values)
-            mirror.execute("COMMIT")
+    with suppress(OSError, sqlite3.Error), closing(_in_state(before, path, copy)) as mirror:
+        mirror.executescript("PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON; BEGIN IMMEDIATE")
+        for statement, values in db.writes:
+            mirror.execute(statement, values)
+        mirror.execute("COMMIT")
 
 
 def back_up(source: Path, target: Path) -> None:
@@ -75,9 +72,13 @@ def remove(path: Path) -> None:
         file.unlink(missing_ok=True)
 
 
-def _state_of(copy: Path) -> object:
-    with suppress(sqlite3.Error):
-        if copy.exists():
-            with closing(sqlite3.connect(copy)) as mirror:
-                return mirror.execute(_STATE).fetchone()
-    return None
+def _in_state(state: object, path: Path, copy: Path) -> sqlite3.Connection:
+    """A connection to the copy, which is made anew unless it is in this state."""
+    if copy.exists():
+        mirror = sqlite3.connect(copy, isolation_level=None)
+        with suppress(sqlite3.Error):
+            if mirror.execute(_STATE).fetchone() == state:
+                return mirror
+        mirror.close()
+    back_up(path, copy)
+    return sqlite3.connect(copy, isolation_level=None)

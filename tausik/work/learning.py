@@ -16,6 +16,7 @@ from tausik.work.tasks import Task
 
 REGRESSED = "verify_regressed"
 _SHORTEST_EXCUSE = 10
+_MOST_PARSED = 200
 _FAILURES = """SELECT action FROM events WHERE entity = 'task' AND slug = ?
     AND (action = ? OR action = 'status_changed' AND json_extract(details, '$.status') = 'blocked')
     AND id > (SELECT coalesce(max(id), 0) FROM events WHERE entity = 'task' AND slug = ? AND action = 'created')"""
@@ -48,16 +49,11 @@ def settle(ledger: Ledger, task: Task, change: Change | None = None) -> None:
 
 
 def places_in(change: Change) -> list[str]:
-    # A name that is not valid Unicode cannot be stored.
-    paths = [path for path in change.existing if path.isprintable()]
-    if len(paths) > anchors.MOST_ANCHORS:
-        return paths
-    places = []
-    for path in paths:
-        if (text := code.read(change.root, path)) is not None:
-            before = change.baseline.committed_text(path) if path.endswith(".py") else None
-            places += code.changed_places(path, before, text)
-    return places
+    """The functions and constants that changed. Other files, and all past a limit, go by their paths."""
+    paths = [path for path in change.existing if path.isprintable()]  # no other name can be stored
+    parsed = [path for path in paths if path.endswith(".py")][:_MOST_PARSED]
+    versions = ((path, change.baseline.committed_text(path), code.read(change.root, path) or b"") for path in parsed)
+    return [*(place for one in versions for place in code.changed_places(*one)), *sorted(set(paths) - set(parsed))]
 
 
 def unexplained_failure(root: Path, task: Task, journal: Sequence[str]) -> Iterator[Reason]:

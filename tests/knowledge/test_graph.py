@@ -96,7 +96,7 @@ def test_edges_that_make_no_sense_are_refused(linked):
     assert edges(linked) == [4, 3, 2, 1]
 
 
-@pytest.mark.skipif("TAUSIK_TEST_MERMAID" not in os.environ, reason="names a folder where npm put mermaid and jsdom")
+@pytest.mark.skipif("TAUSIK_TEST_MERMAID" not in os.environ, reason="names a folder where npm put mermaid 11 and jsdom")
 def test_mermaid_reads_any_title_as_it_was_written(tausik):
     for number, title in enumerate(TITLES, 1):
         tausik("memory add gotcha --", title, "text")
@@ -106,5 +106,5 @@ def test_mermaid_reads_any_title_as_it_was_written(tausik):
     chart = tausik.text("memory graph --format mermaid --include-invalid")
     command = ["node", "--input-type=module", "--eval", READER]
     printed = subprocess.check_output(command, input=chart, cwd=os.environ["TAUSIK_TEST_MERMAID"], encoding="utf-8")
-    labels = [f"memory #{number}: {' '.join(title.split())}" for number, title in enumerate(TITLES, 1)]
+    labels = [f"memory {number} - {' '.join(title.split())}" for number, title in enumerate(TITLES, 1)]
     assert json.loads(printed) == [labels, len(TITLES) - 1]

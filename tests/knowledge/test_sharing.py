@@ -28,12 +28,15 @@ PRIVATE = {
     "http://[fd00::1]/x": "url",
     "https://wiki.example.org/page": "url",
     "192.168.0.7": "url",
+    "db.orders.internal": "url",
+    "internal.example.com": "url",
     "Acme Shop": "project",
     "acme_shop": "project",
     "ghp_" + "a1" * 18: "credential",
     "-----BEGIN RSA PRIVATE" + " KEY-----\nMIIB\n-----END RSA PRIVATE KEY-----": "credential",
 }
 HARMLESS = (
+    *("threading.local", "pkg.internal.helpers"),
     *("https://docs.python.org/3/library/re.html", "read/write and/or 1/2/3", "GET /users/7", "/api/v1/orders"),
     *("src/money.py", "2>/dev/null", "@pytest.fixture", "pkg@1.2.3", "acme-shopping", "version 10.1.2", "</a></b>"),
 )

@@ -26,6 +26,10 @@ from tausik.store.shared import shared_path
 _GIT_SECONDS = 20
 _MOST_SPELLINGS = 200
 _HOLDS = "still holds it"
+_OUTSIDE_RECORDS = (
+    "If another process is reading the database, let it end and run this again. "
+    "Otherwise the bytes are in the schema, or the search index made them from other words."
+)
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'words*' AND name NOT GLOB 'sqlite_*'"
 _REWRITTEN = {f"{column.table}.{column.name}" for column in scope.COLUMNS} | {"blobs.data"}
 
@@ -62,8 +66,7 @@ def _in_databases(root: Path, matcher: Matcher, applied: bool) -> Iterator[Lefto
         yield Leftover(str(path), state, "A slug, path, branch or test id goes only with the record that has it.")
     for file in (path, *sidecars(path), *([copy, *sidecars(copy)] if copy else [])) if applied else ():
         if not (columns and file == path) and _holds_bytes(file, matcher):
-            fix = "Let any other process that reads the database end, and run this again."
-            yield Leftover(str(file), _HOLDS, "It mirrors the database." if columns else fix)
+            yield Leftover(str(file), _HOLDS, "It mirrors the database." if columns else _OUTSIDE_RECORDS)
     shared = shared_path()
     if _columns(shared, matcher) or any(_holds_bytes(file, matcher) for file in (shared, *sidecars(shared))):
         yield Leftover(str(shared), _HOLDS, "Find it with `tausik search`, and run `tausik knowledge forget`.")
@@ -104,7 +107,18 @@ def _in_git(root: Path, matcher: Matcher, applied: bool) -> Iterator[Leftover]:
     # A time limit is not to be had on Windows.
     limit = {} if os.name == "nt" else {"kill_after_timeout": _GIT_SECONDS}
     with repository(root) as git:
-        log = ("--all", "--reflog", "-i", "-E", "--no-show-signature", "--no-textconv", "--format=%h", "-s", "-5")
+        log = (
+            "--all",
+            "--reflog",
+            "-i",
+            "-E",
+            "--no-show-signature",
+            "--no-textconv",
+            "--text",
+            "--format=%h",
+            "-s",
+            "-5",
+        )
         commits = [git.log(*log, option + pattern, **limit).split() for option in ("-G", "--grep=")]
         grep = ("-lziE", "--untracked", "-e", pattern, "--", f":(exclude,glob)**/{HOME_NAME}/**")
         files = records(git.grep(*grep, with_exceptions=False, stdout_as_string=False))
