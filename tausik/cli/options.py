@@ -39,10 +39,8 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Handler], Handler]:
     return apply
 
 
-class _Count(click.ParamType):
+class _Count(click.types.IntParamType):
     """What SQLite can take. click's own range would print its bounds in the help."""
-
-    name = "integer"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
         return int(click.IntRange(0, 1 << 62).convert(value, param, ctx))

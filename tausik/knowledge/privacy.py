@@ -6,6 +6,7 @@ from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from tausik.config.settings import publication
 from tausik.credentials import credential_spans
@@ -42,7 +43,7 @@ class Finding(NamedTuple):
 class Scrubber:
     def __init__(self, root: Path, more_names: Iterable[str] = ()) -> None:
         names = [*(name for names in publication(root, "project_names") for name in names), *more_names]
-        self._names = [name_pattern(name) for name in names]
+        self._names = [name_pattern(spelling) for name in names for spelling in spellings(name)]
         self._private = [pattern for patterns in publication(root, "private_url_patterns") for pattern in patterns]
 
     def findings(self, text: str, *, every_url: bool = False) -> list[Finding]:
@@ -83,6 +84,11 @@ class Scrubber:
 
 def placeholder(kind: str) -> str:
     return f"[REDACTED:{kind}]"
+
+
+def spellings(text: str) -> list[str]:
+    """An accent is part of its letter, or a character of its own, as macOS has it."""
+    return list(dict.fromkeys([text, *(normalize(form, text) for form in ("NFC", "NFD"))]))
 
 
 def name_pattern(name: str) -> str:

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import zlib
 from contextlib import contextmanager
+from unicodedata import normalize
 
 import pytest
 
@@ -146,3 +147,10 @@ def test_a_text_that_json_escapes_is_found_too(tausik):
     done = tausik(f"{REDACT} --apply --pattern", text)
     assert ([one["field"] for one in done["touched"]], done["leftovers"]) == (["criteria", "details"], [])
     assert tausik("task show job")["criteria"] == [f"Use {MARKER}"]
+
+
+@pytest.mark.parametrize("text", ["--output=O.o", "-Oa(b|c)[d]", "cafe\u0301 noir"])
+def test_a_text_is_only_text_to_git(root, tausik, text):
+    tausik("memory add gotcha Title --", text)
+    commit(write(root, {"notes.txt": text}))
+    assert places(tausik(REDACT, f"--pattern={normalize('NFC', text)}")) == {"git's history", "the work tree"}

@@ -114,7 +114,7 @@ def _in_git(root: Path, matcher: Matcher, applied: bool) -> Iterator[Leftover]:
             "-E",
             "--no-show-signature",
             "--no-textconv",
-            "--text",
+            "-a",
             "--format=%h",
             "-s",
             "-5",

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterable
 
 from tausik.errors import TausikError
+from tausik.knowledge.privacy import spellings
 from tausik.knowledge.redaction import spans
 from tausik.store.ledger import checked_text
 
@@ -19,7 +20,7 @@ class Matcher:
     def __init__(self, pattern: str, *, is_regex: bool) -> None:
         checked_text("pattern", pattern)
         self._pattern, self._is_regex = pattern, is_regex
-        self.matched: set[str] = set() if is_regex else {pattern}  # the spellings to look for in files
+        self.matched: set[str] = set() if is_regex else set(spellings(pattern))  # the spellings to look for in files
         try:
             with warnings.catch_warnings(action="ignore"):
                 re.compile(pattern if is_regex else "")
@@ -34,7 +35,7 @@ class Matcher:
         if self._is_regex:
             found = self._in_a_process(distinct) if distinct else {}
         else:
-            found = spans.spans_in(distinct, re.escape(self._pattern), re.IGNORECASE)
+            found = spans.spans_in(distinct, "|".join(map(re.escape, spellings(self._pattern))), re.IGNORECASE)
         return {distinct[number]: where for number, where in found.items()}
 
     def remember(self, found: dict[str, spans.Spans]) -> None:
