@@ -28,7 +28,7 @@ _MOST_SPELLINGS = 200
 _HOLDS = "still holds it"
 _OUTSIDE_RECORDS = (
     "If another process is reading the database, let it end and run this again. "
-    "Otherwise the bytes are in the schema, or the search index made them from other words."
+    "Otherwise the bytes only happen to stand together: in the schema, in the search index, or where two fields meet."
 )
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'words*' AND name NOT GLOB 'sqlite_*'"
 _REWRITTEN = {f"{column.table}.{column.name}" for column in scope.COLUMNS} | {"blobs.data"}
