@@ -17,6 +17,9 @@ REFUSED, BAD_USAGE, BUG, INTERRUPTED = 1, 2, 3, 130
 # Command -> the module that has it under its name, imported only when it is needed.
 COMMANDS = {
     **{name: name for name in ("cache", "check", "db", "demo", "gates", "task", "tests")},
+    **{name: name for name in ("knowledge", "memory", "redact", "search")},
+    **dict.fromkeys(("decide", "decisions"), "decisions"),
+    **dict.fromkeys(("dead-end", "explore"), "learning"),
     **dict.fromkeys(("epic", "story"), "groups"),
     **dict.fromkeys(("events", "roadmap", "status"), "overview"),
     **dict.fromkeys(("init", "key"), "setup"),
@@ -31,7 +34,8 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"tausik.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        module = import_module(f"tausik.cli.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
 
@@ -45,6 +49,7 @@ def tausik() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows cannot encode every test's name
+    gc.set_threshold(20_000)  # a short command makes little garbage, and would go through its imports again and again
     code = run(sys.argv[1:])
     gc.freeze()  # the exit would otherwise go through every object, which takes a tenth of a short command
     sys.exit(code)

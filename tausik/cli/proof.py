@@ -27,6 +27,8 @@ def verify(slug: str | None) -> int:
     verified = verifying.verify(project(), slug, captured=wants_json())
     if wants_json():
         emit_json(verified._asdict())
+    elif verified.run:
+        hint(f"This was verify #{verified.run}.")
     return 0 if verified.passed else _FINDINGS
 
 

@@ -16,12 +16,12 @@ from tausik.errors import TausikError
 from tausik.git.commands import resolve
 from tausik.git.content import Content, of_commit, of_work_tree
 from tausik.proof.keys import Trusted, key_id, trusted_here
+from tausik.proof.signings import LARGEST
 from tausik.store.home import HOME_NAME, RECEIPTS
 
 VALID, ALTERED, UNKNOWN_SIGNER, OTHER_CONTENT = "valid", "altered", "unknown-signer", "other-content"
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 CLOSURE, CHECK = "urn:tausik:closure:v1", "urn:tausik:check:v1"
-LARGEST = 16 << 20
 _STATEMENT = "https://in-toto.io/Statement/v1"
 _PROSE = str | None
 # Anybody can sign with a key of their own, so a good signature does not vouch for the shape.

@@ -16,6 +16,7 @@ from tausik.git.ranges import Range
 from tausik.proof import keys, receipts
 from tausik.proof.losses import lost_by_reading
 from tausik.proof.receipts import ALTERED, OTHER_CONTENT, UNKNOWN_SIGNER, VALID, Checked
+from tausik.proof.signings import LARGEST, changed_receipts
 from tausik.reasons import capped, counted
 from tausik.store.home import HOME_NAME, KEYS, RECEIPTS
 from tausik.work import scope
@@ -47,7 +48,8 @@ def check(root: Path, text: str, *, run: bool) -> Report:
     change, trusted = Change(head, base, head.differences(base)), keys.trusted_in(start)
     carriers = ranges.touching(root, span, root / _FOLDER)
     shared = head.shared_in(RECEIPTS)
-    fresh = dict(sorted(shared.items() - base.shared_in(RECEIPTS).items()))
+    fresh, redacted = changed_receipts(head, base)
+    fresh |= {name: redacted[name] for name, one in _checked(redacted, head, trusted).items() if one.status == ALTERED}
     checked = _checked(fresh, head, trusted)
     if not any(one.status == VALID for one in checked.values()):  # an older receipt may be for just this content
         older = _checked({name: blob for name, blob in shared.items() if name not in fresh}, head, trusted)
@@ -78,7 +80,7 @@ def check(root: Path, text: str, *, run: bool) -> Report:
 
 def _checked(files: dict[str, str], head: Content, trusted: keys.Trusted) -> dict[str, Checked]:
     wanted = {name: blob for name, blob in files.items() if name.endswith(".json")}
-    texts = blobs(head.root, wanted.values(), receipts.LARGEST)
+    texts = blobs(head.root, wanted.values(), LARGEST)
     return {name: receipts.judge(texts[blob], head, trusted) for name, blob in wanted.items()}
 
 

@@ -17,10 +17,10 @@ from tausik.proof.runs import last_run, outcomes
 from tausik.proof.suites import FAILED, PASSED, Suite, by_function, file_of, function_of, is_live
 from tausik.reasons import capped
 from tausik.store.home import is_initialised, write_whole
+from tausik.store.ledger import now
 from tausik.work import rules
 from tausik.work.committed import CommitInquiry
 from tausik.work.findings import ERROR, NOTICE, WARNING, Finding, Receipt
-from tausik.work.records import now
 from tausik.work.statement import environment
 
 _GONE = "gone"

@@ -21,9 +21,9 @@ from tausik.work.records import now
 from tausik.work.tasks import Task
 
 _MOST_LISTED = 20
-_SCOPE_CHANGED = """SELECT 1 FROM events WHERE entity = 'task' AND slug = ?1
+_SCOPE_CHANGED = """SELECT 1 FROM events WHERE entity = 'task' AND slug = ?
     AND json_type(details, '$.scope_paths') IS NOT NULL AND id > (
-        SELECT max(id) FROM events WHERE entity = 'task' AND slug = ?1 AND json_extract(details, '$.attempts') = 1)"""
+        SELECT max(id) FROM events WHERE entity = 'task' AND slug = ? AND json_extract(details, '$.attempts') = 1)"""
 _QUOTES_NOTHING = ("out-of-scope", "settings-weakened", "manual-only")
 
 
@@ -45,7 +45,7 @@ def closure_of(
         "baseline": {"commit": start and start.mark.commit, "content": change.baseline.id},
         "files": own_files(change.content, list(change.paths)),
         "scope": task.scope_paths,
-        "scopeChanged": bool(select(inquiry.root, _SCOPE_CHANGED, task.slug)),
+        "scopeChanged": bool(select(inquiry.root, _SCOPE_CHANGED, task.slug, task.slug)),
         "criteria": [
             {
                 "text": Prose(criterion),

@@ -10,6 +10,7 @@ from tausik.errors import TausikError
 from tausik.git import messages
 from tausik.git.content import Content, of_commit
 from tausik.git.staging import Staged, is_rebasing
+from tausik.proof.signings import changed_receipts
 from tausik.store.database import select
 from tausik.store.home import HOME_NAME, RECEIPTS
 from tausik.work import tasks
@@ -31,7 +32,7 @@ def link(root: Path, staged: Staged, message: Path, *, was_edited: bool) -> Link
         return Linked([], [], [])
     content, head = of_commit(root, staged.tree), of_commit(root, staged.head, root / HOME_NAME / RECEIPTS)
     receipts = content.shared_in(RECEIPTS)
-    fresh = [] if staged.merged else [name for name, _ in receipts.items() - head.shared_in(RECEIPTS).items()]
+    fresh = {} if staged.merged else changed_receipts(content, head)[0]
     carried = [name.removesuffix(".json") for name in fresh]
     active, closed = tasks.active(root), dict(select(root, _CLOSED, content.id, json.dumps(carried)))
     # With no new receipt, a close counts where the commit is just what it proved, as in an amend.

@@ -152,6 +152,19 @@ def test_an_altered_a_copied_and_a_missing_receipt(topic, check):
     assert (codes(check()), codes(check(), "notice")) == (["not-proven"], ["task-reverted"])
 
 
+def test_a_redacted_receipt_is_no_new_close(topic, check):
+    topic.write({"tausik.toml": "require_task = true\n"})
+    topic.commit()
+    topic.call("redact", "--pattern", "are free", "--label", "price", "--reason", "private", "--apply")
+    topic.try_commit(SKIP="tausik-verify,tausik-gates").refused("no-task")
+    topic.commit()
+    assert check("HEAD~..HEAD")["receipts"] == []
+    assert "AC-1: (taken out)" in check("main..HEAD", "--format=text")
+    topic.edit(RECEIPT, "read it", "ran it")
+    topic.commit()
+    assert "receipt-altered" in codes(check("HEAD~..HEAD"))
+
+
 def sign_again(topic, key, **fields):
     closure = topic.call("receipt", "show", "job")
     (topic.root / RECEIPT).write_bytes(receipts.sign(closure["content"], closure["closure"] | fields, key))

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from scratch import commit, git, write
+from tausik.work.editing import log
 
 FEE, FOOD = "tests/test_shipping.py::test_fee", "tests/test_tax.py::test_food"
 NEW = "tests/test_new.py::test_new"
@@ -221,6 +222,7 @@ def test_another_task_closed_meanwhile_is_not_charged(adopted):
     adopted.close(FOOD, slug="other").closed()
     adopted.commit()
     adopted.call("task", "unblock", "job")
+    log(adopted.root, "job", "NO-DEAD-END: it only waited for its turn")
     adopted.write({"README.md": "# Shop\n"})
     assert list(adopted.close("manual: read it").closed().closure["files"]) == ["README.md"]
 
@@ -235,7 +237,7 @@ def test_a_project_may_have_switched_the_tests_gate_off(shop):
 
 def test_the_first_task_of_a_repository_with_no_commit(shop):
     shop.git("init")
-    shop.call("init")
+    shop.call("init", "--no-hooks")
     shop.start()
     shop.close(FOOD).closed("sabotage")
 
@@ -243,7 +245,7 @@ def test_the_first_task_of_a_repository_with_no_commit(shop):
 def test_a_project_in_a_subdirectory(shop):
     git(write(shop.root.parent, {".gitignore": "local.py\n"}), "init")
     shop.write({"shop/local.py": "", "shop/__init__.py": "import shop.local\n"})
-    shop.call("init")
+    shop.call("init", "--no-hooks")
     commit(shop.root.parent)
     shop.start("shop", "tests/*.py")
     shop.edit("tests/test_tax.py", "== 5", "== 6")

@@ -37,7 +37,7 @@ def tausik(root, capsys):
         assert (code != 0) == (not text and "error" in answer)
         return answer["error"]["code"] if code else answer
 
-    call("init")
+    call("init", "--no-hooks")
     return call
 
 
@@ -53,7 +53,7 @@ def test_nothing_works_before_init_and_init_needs_git(tmp_path, monkeypatch, cap
 
 def test_init_stages_only_what_is_shared_and_is_safe_to_repeat(root, tausik, home):
     key = tausik("key", "show")
-    assert tausik("init")["was_already"]
+    assert tausik("init", "--no-hooks")["was_already"]
     staged = ["A  .tausik/.gitignore", f"A  .tausik/keys/{key['key_id']}.pub"]
     assert git(root, "status", "--porcelain").splitlines() == staged
     assert (root / f".tausik/keys/{key['key_id']}.pub").read_text() == key["public_key"]
