@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from tausik.git.staging import Staged, staged
+from tausik.git.staging import Staged, message_file, staged
 from tausik.selection.edges import printable
 
 VERIFY, GATES, TRAILER = NAMES = ("verify", "gates", "trailer")
@@ -26,8 +26,8 @@ def run(hook: str, root: Path, message: str | None) -> None:
         with book(root) as records:
             records.event("hook", f"tausik-{hook}", "skipped", tree=commit.tree)
         lines = iter([f"skipped, by {_SKIP}; that is on record"])
-    elif message and hook == TRAILER:
-        lines = _link(root, commit, Path(message), was_edited)
+    elif hook == TRAILER:  # a `files` or `exclude` for all hooks keeps the message's file from us
+        lines = _link(root, commit, Path(message) if message else message_file(root), was_edited)
     else:
         lines = _judge(hook, root, commit)
     for line in lines:

@@ -30,8 +30,6 @@ def main() -> None:
     parser.add_argument("--from-repo", action="store_true", help="this environment is pre-commit's, not the project's")
     parser.add_argument("--project", type=Path, help=argparse.SUPPRESS)  # how one installation hands over to another
     options = parser.parse_intermixed_args()
-    if options.hook == hooks.TRAILER and not options.message:
-        parser.error("the trailer hook takes the file of the commit's message")
     code = _guarded(options)
     gc.freeze()  # spares the exit a pass over every object
     sys.exit(code)
@@ -66,6 +64,8 @@ def _dispatch(options: argparse.Namespace) -> int:
         if len(roots) == 1 and Path(python).parent.samefile(Path(sys.executable).parent):
             hooks.run(options.hook, root, options.message)
         else:
+            if len(roots) > 1:
+                print(printable(f"tausik: the project in {os.path.relpath(root)}"), flush=True)
             words = [options.hook, *filter(None, [options.message]), f"--project={root}"]
             codes.append(subprocess.call([python, "-P", "-m", "precommit_hooks", *words]))
     return max(codes, key=abs)

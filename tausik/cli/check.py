@@ -8,10 +8,11 @@ from tausik.cli import github
 from tausik.cli.options import project
 from tausik.cli.output import emit, json_option, wants_json
 from tausik.cli.receipts import criteria_of
-from tausik.reasons import capped
+from tausik.reasons import capped, counted
 from tausik.work import checking
 from tausik.work.checking import Report
-from tausik.work.findings import prose
+from tausik.work.findings import ERROR, prose
+from tausik.work.installations import project_at
 
 
 @click.command()
@@ -23,7 +24,7 @@ def check(span: str, run: bool, form: str) -> int:
     """Hold a range of commits to its receipts. It needs no database."""
     if form == "github" and wants_json():
         raise click.UsageError("Choose one of --json and --format github.")
-    root = project()
+    root = project_at(project())
     report = checking.check(root, span, run=run)
     if form == "github":
         github.publish(root, report, _verdict(report))
@@ -50,6 +51,7 @@ def _lines(report: Report) -> Iterator[str]:
 
 def _verdict(report: Report) -> str:
     suite = f" ({', '.join(f'{count} {outcome}' for outcome, count in report.suite.items())})" if report.suite else ""
-    proven = f"proven by {report.proven_by}{suite}" if report.proven_by else "not proven"
     signed = f"; signed in {report.signed}" if report.signed else ""
-    return f"{'Passed' if report.passed else 'Failed'}: {report.head[:12]} is {proven}{signed}"
+    if not report.passed:
+        return f"Failed, with {counted(sum(finding.level == ERROR for finding in report.findings), 'error')}{suite}"
+    return f"Passed: {report.head[:12]} is proven by {report.proven_by}{suite}{signed}"

@@ -22,7 +22,11 @@ def init(no_hooks: bool, remove: bool) -> None:
         removed = remove_hooks(project())
         emit(
             removed._asdict(),
-            ["Removed the hooks" if removed.changed_config or removed.stages else "No hook to remove"],
+            [
+                "Removed the hooks from the whole repository"
+                if removed.changed_config or removed.stages
+                else "No hook to remove"
+            ],
         )
         _hint_staging(removed)
         return
@@ -30,8 +34,7 @@ def init(no_hooks: bool, remove: bool) -> None:
     state = "was set up already" if done.was_already else "is set up"
     lines = [f"TAUSIK {state} in {done.root}", f"Your public key, {done.key_id}, is in .tausik/keys"]
     if hooks := done.hooks:
-        installed = f"NOT installed: {hooks.problem}" if hooks.problem else "installed"
-        lines.append(f"The git hooks are in {CONFIG}, and {installed}")
+        lines.append(f"The git hooks are {f'NOT installed: {hooks.problem}' if hooks.problem else 'installed'}")
     emit(done._asdict() | {"hooks": hooks and hooks._asdict()}, lines)
     if hooks:
         _hint_staging(hooks)

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tausik.errors import TausikError
 from tausik.git.commands import as_input, ask, records, repository, require_worktree
-from tausik.git.content import SUBMODULE, Content, is_content
+from tausik.git.content import SUBMODULE, Content, is_content, of_commit
 from tausik.git.worktrees import prefix_of
 
 
@@ -17,33 +18,34 @@ from tausik.git.worktrees import prefix_of
 def checkout(content: Content) -> Iterator[Path]:
     """Yields the project's root in the checkout."""
     worktree = require_worktree(content.root)
-    prefix = prefix_of(content.root, worktree)
-    entries = {posixpath.normpath(f"{prefix}/{path}"): entry for path, entry in content.files.items()}
     with tempfile.TemporaryDirectory(prefix="tausik-", ignore_cleanup_errors=True) as scratch:
         top = Path(os.path.realpath(scratch), os.path.basename(worktree.top))
-        with repository(content.root) as git:
-            git.clone("--quiet", "--shared", "--no-checkout", worktree.common, str(top))  # tests ask git
-            # From the real repository, whose settings name the filters and line endings.
-            variables = {"GIT_INDEX_FILE": str(top / ".git" / "index"), "GIT_WORK_TREE": str(top)}
-            listing = as_input(f"{entry}\t{path}" for path, entry in entries.items())
-            ask(
-                content.root,
-                "update-index",
-                "--no-split-index",
-                "-z",
-                "--index-info",
-                given=listing,
-                variables=variables,
-            )
-            git.checkout_index("--all", env=variables)
-            ignored = records(git.ls_files("-zoi", "--exclude-standard", "--directory", stdout_as_string=False))
-        submodules = [path for path, entry in entries.items() if entry.startswith(SUBMODULE)]
-        for path in submodules:
-            (top / path).rmdir()
-        for path in (*submodules, *filter(is_content, ignored)):
-            _lend(Path(worktree.top, path), top / path)
-        (top / prefix).mkdir(parents=True, exist_ok=True)
-        yield top / prefix
+        _fill(top, content)
+        root = top / prefix_of(content.root, worktree)
+        root.mkdir(parents=True, exist_ok=True)
+        yield root
+
+
+def _fill(top: Path, content: Content) -> None:
+    worktree = require_worktree(content.root)
+    prefix = prefix_of(content.root, worktree)
+    entries = {posixpath.normpath(f"{prefix}/{path}"): entry for path, entry in content.files.items()}
+    with repository(content.root) as git:
+        git.clone("--quiet", "--shared", "--no-checkout", worktree.common, str(top))  # tests ask git
+        # From the real repository, whose settings name the filters and line endings.
+        variables = {"GIT_INDEX_FILE": str(top / ".git" / "index"), "GIT_WORK_TREE": str(top)}
+        listing = as_input(f"{entry}\t{path}" for path, entry in entries.items())
+        ask(content.root, "update-index", "--no-split-index", "-z", "--index-info", given=listing, variables=variables)
+        git.checkout_index("--all", env=variables)
+        ignored = records(git.ls_files("-zoi", "--exclude-standard", "--directory", stdout_as_string=False))
+    for path, entry in entries.items():
+        real, commit = Path(worktree.top, path), entry.partition(" ")[2]
+        if entry.startswith(SUBMODULE) and (real / ".git").exists():
+            if not ask(real, "rev-parse", "--verify", "--quiet", f"{commit}^{{commit}}", may_fail=True):
+                raise TausikError("git-failed", f"the submodule {path} lacks {commit}", "Run `git submodule update`.")
+            _fill(top / path, of_commit(real, commit))
+    for path in filter(is_content, ignored):
+        _lend(Path(worktree.top, path), top / path)
 
 
 def _lend(real: Path, place: Path) -> None:

@@ -28,6 +28,8 @@ def is_blank(folder: Path, message: Path, *, was_edited: bool) -> bool:
 
 def add_trailers(folder: Path, message: Path, trailers: Sequence[str], *, was_edited: bool) -> None:
     """Without an editor git keeps the lines that look like comments, such as "#12 Round half up"."""
+    if not (text := message.read_bytes()).endswith(b"\n"):  # as a merge's; the trailer would join the subject
+        message.write_bytes(text + b"\n")
     options = ["--in-place", "--no-divider", "--if-exists=addIfDifferent", *(f"--trailer={one}" for one in trailers)]
     ask(folder, *(() if was_edited else _NO_COMMENTS), "interpret-trailers", *options, "--", str(message))
 

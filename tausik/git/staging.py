@@ -36,8 +36,16 @@ def merge_base(folder: Path, *commits: str) -> str | None:
     return ask(folder, "merge-base", *commits, may_fail=True).decode().strip() or None
 
 
-def is_rebasing(folder: Path) -> bool:
-    return any(Path(require_worktree(folder).own, name).exists() for name in ("rebase-merge", "rebase-apply"))
+def is_replaying(folder: Path) -> bool:
+    """Whether the commit is made from an earlier one, by a rebase, a cherry-pick or a revert."""
+    signs = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+    return any(Path(require_worktree(folder).own, name).exists() for name in signs)
+
+
+def message_file(folder: Path) -> Path:
+    """`git merge` has a file of its own."""
+    files = [Path(require_worktree(folder).own, name) for name in ("COMMIT_EDITMSG", "MERGE_MSG")]
+    return max(filter(Path.exists, files), key=os.path.getmtime, default=files[0])
 
 
 def patched_files(root: Path, patch: Path) -> list[str]:

@@ -29,6 +29,7 @@ _SHAPES: dict[str, Any] = {
     CLOSURE: {
         "task": {"slug": str, "title": _PROSE, "goal": _PROSE},
         "signedAt": str,
+        "baseline": {"content": str},
         "scopeChanged": bool,
         "criteria": [{"text": _PROSE, "tests": [{"id": str, "ableToFail": str, "detail": str}], "manual": [_PROSE]}],
         "gates": [{"name": str, "outcome": str}],

@@ -17,6 +17,7 @@ from tausik.store.blobs import decode, encode, pack, store_blob, to_json, unpack
 from tausik.store.database import reading, select, writing
 
 DESELECTED = "deselected"  # by the options or by a hook
+SHARDS = "shards"  # the mode of a run that was merged from them
 SheetReader = Callable[[str], Mapping[str, str | None]]
 
 
@@ -39,7 +40,7 @@ class Run(NamedTuple):
     started: float
     seconds: float
     exit_code: int
-    mode: str  # select, all or since
+    mode: str  # select, all, since or shards
     narrowed: bool
     inputs: str  # digest of everything that the tests depend on
     environment: str  # digest

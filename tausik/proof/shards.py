@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 
 from tausik.errors import TausikError, describe
 from tausik.gates.verdicts import Verdict
+from tausik.git.content import of_work_tree
+from tausik.git.worktrees import find_worktree
 from tausik.proof.misses import add_misses
-from tausik.proof.runs import DESELECTED, Red, Run, record_run
+from tausik.proof.runs import DESELECTED, SHARDS, Red, Run, record_run
 from tausik.proof.suites import FAILED
 from tausik.reasons import counted
 from tausik.selection.fingerprints import digest
@@ -71,6 +73,8 @@ def merge(root: Path, folders: Sequence[Path]) -> Merged:
     alike = [part.snapshot for part in parts if part.run.environment == run.environment]
     if len(alike) < len(parts):
         notes.append("the cache leaves out the shards that ran with another interpreter or other options")
+    if run.content and find_worktree(root) and run.content != of_work_tree(root).id:
+        notes.append("the shards ran on other content than this work tree has, and prove only that")
     misses = [nodeid for part in parts for nodeid in part.misses]
     inputs = _into_cache(root, alike, as_module=run.as_module, forget_others=bool(misses))
     reused = sum(
@@ -160,6 +164,7 @@ def _joined_run(parts: Sequence[Part]) -> Run:
         started=min(run.started for run in runs),
         seconds=max(run.seconds for run in runs),
         exit_code=_worst(run.exit_code for run in runs),
+        mode=SHARDS,
         narrowed=any(run.narrowed or run.mode == "since" for run in runs),
         ran=dict(results),
         reds=[red for run in runs for red in run.reds],

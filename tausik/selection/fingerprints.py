@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from io import FileIO
@@ -33,6 +34,7 @@ _METADATA = ("METADATA", "PKG-INFO", "entry_points.txt")
 _OF_ONE_INSTALL = re.compile(
     rb"\.\./|_*editable|[^/]*\.pth,|.*\.pyc,|[^/]*\.dist-info/(?!METADATA,|entry_points\.txt,)"
 ).match
+_SCRIPTS, _PREFIX = os.path.join(sys.prefix, "Scripts" if os.name == "nt" else "bin", ""), os.fsencode(sys.prefix)
 _NOT_THE_PROJECT = frozenset({"node_modules", ".tox", ".nox"})
 
 
@@ -208,9 +210,10 @@ def files_under(top: str) -> Iterator[str]:
 
 def content(path: str) -> str:
     hashed = hashlib.sha256()
+    is_script = path.startswith(_SCRIPTS) and not path.endswith(".py")  # an installer has written its own place in it
     with FileIO(path) as file:  # not open(), which the running test may have replaced
         while chunk := file.read(1 << 16):
-            hashed.update(chunk)
+            hashed.update(chunk.replace(_PREFIX, b"") if is_script else chunk)
     return hashed.hexdigest()[:24]
 
 

@@ -57,7 +57,7 @@ def check(root: Path, text: str, *, run: bool) -> Report:
     found = _receipts({name: one for name, one in checked.items() if name in fresh}, shared, carriers)
     ran = rerun(change, span, found, key) if run else None
     found = ran.receipts if ran else found
-    proof = next((f"{_FOLDER}/{name}" for name, one in checked.items() if one.status == VALID), None)
+    proof, new_reds = _proof(checked, found), _new_reds(found, base)
     vouched = {blob for one in checked.values() if one.status == VALID and one.check for blob in one.check["receipts"]}
     changed = _changed_after(found, head, carriers)
     findings = [
@@ -65,12 +65,13 @@ def check(root: Path, text: str, *, run: bool) -> Report:
         *_missing_receipts(root, span, base, head),
         *(ran.findings if ran else ()),
         *([] if proof or run else [_unproven(found, changed)]),
+        *([] if run or vouched else new_reds),
         *_of_keys(base, head, trusted),
         *_of_change(change, ran),
         *(note for receipt in found for note in notes_on(receipt)),
     ]
     passed = not any(finding.level == ERROR for finding in findings)
-    proven_by = ("--run" if ran.is_proven else None) if ran else proof
+    proven_by = ("--run" if ran.is_proven else None) if ran else None if new_reds and not vouched else proof
     signed = ran.sign() if ran and passed else None
     findings.sort(key=lambda finding: (ERROR, WARNING, NOTICE).index(finding.level))
     return Report(
@@ -96,9 +97,26 @@ def _receipts(checked: dict[str, Checked], shared: dict[str, str], carriers: dic
 
     def order(receipt: Receipt) -> Any:
         signed_at = receipt.closure["signedAt"] if receipt.closure else ""
-        return receipt.status == VALID, -age.get(carriers.get(receipt.file, ""), 0), signed_at
+        return -age.get(carriers.get(receipt.file, ""), 0), signed_at, receipt.status == VALID
 
     return sorted(found, key=order)
+
+
+def _proof(checked: dict[str, Checked], found: list[Receipt]) -> str | None:
+    """An earlier receipt cannot stand in for the last one, whose work may not have been committed."""
+    last = next((receipt.file for receipt in reversed(found) if receipt.closure), None)
+    valid = {f"{_FOLDER}/{name}": one for name, one in checked.items() if one.status == VALID}
+    return next((file for file, one in valid.items() if one.check or last in (None, file)), None)
+
+
+def _new_reds(found: list[Receipt], base: Content) -> list[Finding]:
+    """A close excuses what was red when its task began, which a commit earlier in the range may have broken."""
+    closures = [one.closure for one in found if one.closure and one.status != UNKNOWN_SIGNER]
+    old = {test for one in closures if one["baseline"]["content"] == base.id for test in one["redAtBaseline"]}
+    if reds := [test for one in closures[-1:] for test in one["redAtBaseline"] if test not in old]:
+        message = "the last receipt has red tests, and none shows that they were red at the range's start"
+        return [Finding(ERROR, "tests-red", message, "Make them pass, or add --run.", reds)]
+    return []
 
 
 def _changed_after(found: list[Receipt], head: Content, carriers: dict[str, str]) -> list[str] | None:

@@ -11,6 +11,7 @@ from tausik.gates.verdicts import Verdict
 from tausik.git.content import Content, of_work_tree
 from tausik.proof.carried import affecting, carry
 from tausik.proof.past import Past, find_past
+from tausik.proof.runs import SHARDS
 from tausik.proof.suites import NO_RUN, Suite, suite_on
 from tausik.reasons import Reason, capped, counted
 from tausik.work.inquiry import Inquiry
@@ -19,6 +20,8 @@ _MOST_SUSPECTS = 50  # each takes a pass over the cache
 
 
 class CommitInquiry(Inquiry):
+    runs_anew = True
+
     def __init__(self, change: Change) -> None:
         self._committed = change
         super().__init__(change.root, None, names_tests=False)
@@ -37,7 +40,7 @@ class CommitInquiry(Inquiry):
         in_tree = (suite_on(self.root, self.tree.id) if reds else None) or NO_RUN
         differing = self.tree.differences(self.change.content) if reds - in_tree.failures.keys() else []
         suspects = self._affecting(in_tree, differing, reds - in_tree.failures.keys())
-        suspects += self._affecting(in_tree, hidden, reds)
+        suspects += self._affecting(in_tree, [path for path in hidden if path not in suspects], reds)
         if suspects:
             tracked = self.change.content.files
             lines = [f"{path} ({'has unstaged changes' if path in tracked else 'untracked'})" for path in suspects]
@@ -50,6 +53,10 @@ class CommitInquiry(Inquiry):
         if not tests or len(paths) > _MOST_SUSPECTS:
             return list(paths) if tests else []
         return affecting(suite, self.change.content, paths, set(tests))
+
+    def _is_pending(self) -> bool:
+        """The environment may have changed since a run, which selection will see. Shards have only just run."""
+        return super()._is_pending() or (self.runs_anew and self.suite.run.mode != SHARDS)
 
     def _look(self) -> Change:
         return self._committed
@@ -69,7 +76,7 @@ class StagedInquiry(CommitInquiry):
     """A commit answers for new failures alone. Its close, and `tausik check`, answer for lost tests."""
 
     trigger = COMMIT
-    needs_a_pass = False
+    needs_a_pass = runs_anew = False
 
     @cached_property
     def past(self) -> Past:

@@ -49,6 +49,10 @@ def notes_on(receipt: Receipt) -> Iterator[Finding]:
         yield Finding(
             WARNING, "settings-weakened", f"{slug} closed under weakened settings", None, closure["weakened"], file
         )
+    if reds := closure["redAtBaseline"]:
+        yield Finding(
+            NOTICE, "red-at-baseline", f"{slug} closed with tests that were red when it began", None, reds, file
+        )
     if closure["rewritten"]:
         yield Finding(
             NOTICE, "checks-rewritten", f"{slug} rewrote the checks of tests", None, closure["rewritten"], file

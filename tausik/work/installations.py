@@ -7,7 +7,7 @@ from pathlib import Path
 from tausik.errors import TausikError
 from tausik.git.commands import ask, records, require_worktree
 from tausik.git.worktrees import main_root, prefix_of
-from tausik.store.home import HOME_NAME, KEYS, write_whole
+from tausik.store.home import HOME_NAME, KEYS, is_initialised, write_whole
 
 _SCRIPTS, _SUFFIX = ("Scripts", ".exe") if os.name == "nt" else ("bin", "")
 
@@ -20,6 +20,15 @@ def projects_in(folder: Path) -> list[Path]:
         if keys:
             return sorted({top / Path(key).parents[2] for key in keys})
     raise TausikError("not-initialised", f"TAUSIK is not set up in {top}", "Run `tausik init` in the project.")
+
+
+def project_at(folder: Path) -> Path:
+    """CI starts at the top of the repository too."""
+    first, *others = [folder] if is_initialised(folder) else projects_in(folder)
+    if others:
+        places = ", ".join(os.path.relpath(root) for root in (first, *others))
+        raise TausikError("several-projects", "the repository has several projects", f"Run this in each of: {places}.")
+    return first
 
 
 def interpreter_of(root: Path, named: str | None, fallback: str | None) -> str:

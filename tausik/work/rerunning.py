@@ -16,7 +16,7 @@ from tausik.proof.launch import run_pending
 from tausik.proof.runs import last_run, outcomes
 from tausik.proof.suites import FAILED, PASSED, Suite, by_function, file_of, function_of, is_live
 from tausik.reasons import capped
-from tausik.store.home import is_initialised, write_whole
+from tausik.store.home import write_whole
 from tausik.store.ledger import now
 from tausik.work import rules
 from tausik.work.committed import CommitInquiry
@@ -63,9 +63,8 @@ class Rerun:
         return os.path.relpath(file, content.root).replace(os.sep, "/")
 
     def _of_citations(self) -> Iterator[Finding]:
-        head = self._inquiry.change.content.id
-        # A trusted close of this very content has answered for every test that was renamed or left out on the way.
-        is_answered = any(one.status == receipts.VALID and one.content == head for one in self.receipts)
+        # A last, trusted close of this content has answered for every test that was renamed or left out on the way.
+        is_answered = any(one.status == receipts.VALID for one in self.receipts[-1:])
         for receipt in self.receipts:
             for test, outcome in receipt.rerun.items():
                 if outcome != PASSED:
@@ -79,8 +78,6 @@ class Rerun:
 
 def rerun(change: Change, span: Range, found: Sequence[Receipt], key: Ed25519PrivateKey | None) -> Rerun:
     root, head = change.root, change.content
-    if not is_initialised(root):
-        raise TausikError("not-initialised", f"TAUSIK is not set up in {root}", "Run `tausik init`, and commit.")
     if unlike := [
         path for path in of_work_tree(root).differences(head) if path in head.files and not (root / path).is_dir()
     ]:

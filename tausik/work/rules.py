@@ -100,12 +100,8 @@ def tests(inquiry: Inquiry) -> Iterator[Reason]:
         fix = "Have git ignore the files that the tests write, and do not edit during a run."
         yield Reason("not-proven", "files changed while the tests ran", fix, capped(inquiry.restless))
     elif not suite.is_complete:
-        yield Reason(
-            "not-proven",
-            "pytest gave no result for the whole suite on this content",
-            "Make `pytest --tausik` pass.",
-            inquiry.output,
-        )
+        fix = "Put right what these lines say. `tausik verify` shows all of pytest's output."
+        yield Reason("not-proven", "pytest gave no result for the whole suite on this content", fix, inquiry.output)
     elif inquiry.needs_a_pass and not suite.count(PASSED):
         yield Reason("not-proven", "no test passed, and that is not green", "Write a test.")
 

@@ -9,7 +9,7 @@ from tausik.config.settings import merge, project_tier
 from tausik.errors import TausikError
 from tausik.git import messages
 from tausik.git.content import Content, of_commit
-from tausik.git.staging import Staged, is_rebasing
+from tausik.git.staging import Staged, is_replaying
 from tausik.proof.signings import changed_receipts
 from tausik.store.database import select
 from tausik.store.home import HOME_NAME, RECEIPTS
@@ -28,13 +28,13 @@ class Linked(NamedTuple):
 
 
 def link(root: Path, staged: Staged, message: Path, *, was_edited: bool) -> Linked:
-    if is_rebasing(root):  # an old commit is not the work of today's task
+    if is_replaying(root):  # an old commit is not the work of today's task
         return Linked([], [], [])
     content, head = of_commit(root, staged.tree), of_commit(root, staged.head, root / HOME_NAME / RECEIPTS)
     receipts = content.shared_in(RECEIPTS)
-    fresh = {} if staged.merged else changed_receipts(content, head)[0]
-    carried = [name.removesuffix(".json") for name in fresh]
-    active, closed = tasks.active(root), dict(select(root, _CLOSED, content.id, json.dumps(carried)))
+    carried = [name.removesuffix(".json") for name in changed_receipts(content, head)[0]]
+    active = tasks.active(root)
+    closed = {} if staged.merged else dict(select(root, _CLOSED, content.id, json.dumps(carried)))
     # With no new receipt, a close counts where the commit is just what it proved, as in an amend.
     unstaged = [slug for slug in closed if f"{slug}.json" not in receipts]
     done = [slug for slug in closed if slug in carried or slug in unstaged] or ([] if active else list(closed)[-1:])

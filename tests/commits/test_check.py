@@ -136,6 +136,34 @@ def test_a_red_head_fails_under_run_and_edits_have_to_be_committed(topic):
     assert (report["passed"], codes(report, "notice")) == (True, ["red-at-baseline"])
 
 
+def test_a_close_does_not_excuse_what_the_range_itself_broke(topic, check):
+    topic.spoil("shop/tax.py", 5)
+    topic.commit()
+    topic.start(slug="later")
+    topic.write({"README": ""})
+    topic.close("manual: read it", slug="later").closed()
+    topic.commit()
+    assert codes(check()) == ["tests-red"]
+    assert check("HEAD~..HEAD")["passed"]
+
+
+def test_a_close_whose_files_were_never_committed(topic, check):
+    topic.start(slug="later")
+    topic.write({"README": ""})
+    topic.close("manual: read it", slug="later").closed()
+    topic.unhooked("commit", "-am", "the receipt alone")
+    for span in ("main..HEAD", "HEAD~..HEAD"):
+        assert (codes(check(span)), check(span)["changed_after_receipt"]) == (["not-proven"], ["README"])
+
+
+def test_run_does_not_rest_on_a_run_in_another_environment(topic):
+    topic.write({"tests/test_mode.py": "import os\n\n\ndef test_mode():\n    assert 'MODE' not in os.environ\n"})
+    topic.commit()
+    topic.run().expect()
+    topic.variables["MODE"] = "1"
+    assert codes(topic.call("check", "--range", "HEAD~..HEAD", "--run")) == ["tests-red"]
+
+
 def test_an_altered_a_copied_and_a_missing_receipt(topic, check):
     shutil.copy(topic.root / RECEIPT, topic.root / ".tausik/receipts/other.json")
     topic.commit()

@@ -102,6 +102,29 @@ def test_a_clone_that_uses_prek_keeps_it(bare):
     assert all("by prek" in (bare.root / ".git/hooks" / name).read_text() for name in hook_scripts(bare))
 
 
+def test_a_settings_file_of_preks_own_is_not_shadowed(bare):
+    bare.git("init")
+    bare.write({"prek.toml": "repos = []\n"})
+    assert "prek.toml" in bare.call("init")["hooks"]["problem"]
+    assert not (bare.root / CONFIG).exists()
+
+
+def test_init_repairs_scripts_whose_interpreter_is_gone(hooked):
+    hooked.edit(".git/hooks/pre-commit", sys.executable, "/moved/python")
+    hooked.call("init")
+    hooked.try_commit("--allow-empty").passed(ran=())
+
+
+def test_each_project_of_a_repository_is_held_to_its_proof(hooked, make_hooked):
+    inner = make_hooked(hooked.root / "lib")
+    inner.variables = hooked.variables
+    inner.write({"test_inner.py": "def test_inner():\n    assert False\n"})
+    hooked.configure("testpaths = tests")
+    inner.call("init")
+    hooked.git("add", "-A")
+    assert "test_inner" in hooked.try_commit().refused().text.partition("the project in lib/project")[2]
+
+
 @pytest.mark.parametrize("text", ["repos: [\n", "- a\n", "repos: [{repo: meta, hooks: [{id: identity}]}]\n"])
 def test_a_file_that_cannot_be_edited_refuses_before_anything_is_written(bare, text):
     bare.git("init")

@@ -35,6 +35,25 @@ def test_a_message_from_an_editor(hooked):
     assert hooked.message() == "Round\n\nTausik-Task: job"
 
 
+def test_merges_and_cherry_picks_where_pre_commit_filters_the_message_out(hooked):
+    hooked.append(".pre-commit-config.yaml", "files: '[.]py$'\n")
+    hooked.write({"tausik.toml": "require_task = true\n"})
+    hooked.commit()
+    for branch in ("one", "two"):
+        hooked.git("switch", "-c", branch, "main")
+        hooked.write({"README": branch})
+        hooked.commit()
+    hooked.shell("git", "cherry-pick", "one").refused("CONFLICT")
+    hooked.git("add", "-A")
+    hooked.shell("git", "cherry-pick", "--continue", GIT_EDITOR="true", **ALONE).passed()
+    hooked.git("switch", "main")
+    hooked.start()
+    hooked.try_commit("--allow-empty", **ALONE).passed()
+    assert hooked.message() == "work\n\nTausik-Task: job"
+    hooked.shell("git", "merge", "-m", "Merge", "one", **ALONE).passed()
+    assert hooked.message() == "Merge\n\nTausik-Task: job"
+
+
 def test_a_rebase_does_not_give_old_commits_to_todays_task(hooked):
     hooked.write({"README": ""})
     hooked.commit()

@@ -2,7 +2,7 @@
 
 import shutil
 
-from scratch import git, write
+from scratch import git, repository, write
 
 HELPED = "from shop.helper import help\n\n\ndef test_helped():\n    assert help() == 1\n"
 
@@ -26,6 +26,9 @@ def test_partial_staging(either):
     either.run().expect()
     refusal = either.try_commit().refused("test_food", "shop/tax.py (has unstaged changes)")
     assert ".gitignore" not in refusal.text
+    either.git("stash", "--keep-index")
+    assert "unstaged changes" not in either.try_commit().refused("test_food").text
+    either.git("checkout", "stash", "--", "shop")
     either.git("add", "shop")
     either.spoil("shop/shipping.py", 4)
     before = either.git("diff")
@@ -133,6 +136,19 @@ def test_a_test_that_uses_git_cannot_reach_the_commit_even_in_a_linked_worktree(
     assert either.git("show", "--name-only", "--format=").split() == ["tests/test_tax.py"]
     assert git(main, "config", "core.bare") == "false\n"
     assert not (home / "side/.tausik/tausik.db").exists()
+
+
+def test_a_submodule_is_judged_at_the_commit_that_is_staged(hooked, home):
+    library = repository(home / "library", {"v.py": "V = 1\n", ".gitignore": "__pycache__/\n"})
+    hooked.git("-c", "protocol.file.allow=always", "submodule", "add", library, "lib")
+    hooked.write({"tests/test_lib.py": "from lib.v import V\n\n\ndef test_lib():\n    assert V == 1\n"})
+    hooked.commit()
+    hooked.edit("tests/test_lib.py", "== 1", "== 22")
+    hooked.git("add", "tests")
+    hooked.write({"lib/v.py": "V = 22\n"})
+    hooked.try_commit().refused("assert 1 == 22", "lib (has unstaged changes)")
+    git(hooked.root / "lib", "commit", "-am", "work")
+    hooked.try_commit("-a").passed()
 
 
 def test_code_that_is_imported_from_another_worktree_proves_nothing(hooked, home):

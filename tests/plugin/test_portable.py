@@ -21,6 +21,7 @@ import library
 
 def test_library():
     assert library.answer() == 42
+    assert pathlib.Path(sys.prefix, "bin/tool").read_text()
 
 def test_world():
     assert os.environ["SECRET"]
@@ -44,6 +45,8 @@ def settle(project, folder):
     write(Path(paths["purelib"]), files | {"library.py": "def answer():\n    return 42\n"})
     write(folder, {"beside.txt": "beside"})
     project.python = shutil.which("python", path=paths["scripts"])
+    script = write(folder / "env/bin", {"tool": f"#!{project.python}\nprint('tool')\n"}) / "tool"
+    script.chmod(0o755)
     project.variables |= {"HOME": str(folder / "home"), "PWD": str(project.root), "SECRET": "hunter2-hunter2"}
     return Path(paths["purelib"])
 
