@@ -18,6 +18,7 @@ REFUSED, BAD_USAGE, BUG, INTERRUPTED = 1, 2, 3, 130
 COMMANDS = {
     **{name: name for name in ("cache", "check", "db", "demo", "gates", "task", "tests")},
     **{name: name for name in ("knowledge", "memory", "redact", "search")},
+    **{name: name for name in ("audit", "coherence", "doctor", "metrics", "report", "snippet")},
     **dict.fromkeys(("decide", "decisions"), "decisions"),
     **dict.fromkeys(("dead-end", "explore"), "learning"),
     **dict.fromkeys(("epic", "story"), "groups"),

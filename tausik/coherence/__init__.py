@@ -1,0 +1,1 @@
+"""What has stopped adding up in a repository."""
