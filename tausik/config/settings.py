@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -79,21 +79,32 @@ def project_tier(root: Path, read: Callable[[str], bytes | None] | None = None) 
 
 def user_tiers(root: Path) -> list[Tier]:
     """The top level of `~/.tausik/config.json`, then its entry for this project and no other."""
+    return [read() for _, applies, read in _user_entries(root) if applies]
+
+
+def other_projects(root: Path) -> dict[str, Tier]:
+    return {folder: read() for folder, applies, read in _user_entries(root) if not applies}
+
+
+def _user_entries(root: Path) -> Iterator[tuple[str, bool, Callable[[], Tier]]]:
+    """An entry is checked only when it is read, so that a mistake in another project's does not stop this one."""
     file = str(user_home() / "config.json")
     text = _read(file)
     if not text or not text.strip():
-        return []
+        return
     checker = Checker(file, "")
     values = checker.table("", _parse(file, text))
     projects = checker.table("projects", values.pop("projects", {}))
-    tiers = [Tier(MACHINE_WIDE, checker.user(values))]
+
+    def reader(origin: str, prefix: str, entry: object) -> Callable[[], Tier]:
+        return lambda: Tier(origin, Checker(file, prefix).user(entry))
+
+    yield "", True, reader(MACHINE_WIDE, "", values)
     ours = {_canonical(root), _canonical(main_root(root))}
     for folder, entry in projects.items():
         if not os.path.isabs(os.path.expanduser(folder)):
             raise checker.invalid(f'projects."{folder}"', "is not an absolute path", "Give the project's full path.")
-        if _canonical(folder) in ours:
-            tiers.append(Tier(USER_FOR_PROJECT, Checker(file, f'projects."{folder}".').user(entry)))
-    return tiers
+        yield folder, _canonical(folder) in ours, reader(USER_FOR_PROJECT, f'projects."{folder}".', entry)
 
 
 def _canonical(folder: str | Path) -> str:

@@ -21,9 +21,13 @@ _LARGEST = 1 << 16
 Trusted = dict[bytes, str]  # a public key -> the name of its file
 
 
+def key_file() -> Path:
+    return user_home() / KEYS / "signing.pem"
+
+
 def signing_key() -> Ed25519PrivateKey:
     """Made on first use, readable by its owner alone."""
-    file = user_home() / KEYS / "signing.pem"
+    file = key_file()
     try:
         if not file.exists():
             _create(file)

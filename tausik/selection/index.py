@@ -52,6 +52,13 @@ class Index:
             with suppress(OSError):
                 os.unlink(f"{self._path}{suffix}")
 
+    def check(self) -> int:
+        """Read all of it. Returns the number of generations."""
+        generations = [self.generation(number, context, self.inputs(number)) for number, context in self.heads()]
+        for (name,) in self._query("SELECT name FROM blobs"):
+            unseal(self._one("SELECT data FROM blobs WHERE name = ?", name))
+        return len(generations)
+
     def of_other_versions(self) -> list[Path]:
         return [file for file in self._path.parent.glob("index-*.db") if file != self._path]
 

@@ -272,6 +272,9 @@ _KNOWLEDGE = (
         BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END""",
 )
 
+# A cluster of clones. `lines` is its shortest member's.
+_SNIPPETS = ("CREATE TABLE snippets (hash TEXT PRIMARY KEY, lines INTEGER NOT NULL, members TEXT NOT NULL)",)
+
 Steps = tuple[tuple[str, ...], ...]
-MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE)
+MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE, _SNIPPETS)
 SHARED_MIGRATIONS: Steps = (_knowledge("task TEXT"),)

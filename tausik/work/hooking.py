@@ -47,20 +47,9 @@ class Hooking:
         # An alias, so that the tracked file needs no path. An activated environment has a program of that name.
         command = shlex.join([Path(sys.executable).as_posix(), "-P", "-m", "precommit_hooks"])
         ask(self._top, "config", _ALIAS, f"!{command}")
-        missing, problem = [name for name in STAGES if name not in self._scripts], None
-        if self._rival and b"tausik-verify" not in self._rival.read_bytes():
-            missing, problem = (
-                [],
-                f"prek reads {self._rival.name}; add the hooks there as docs/hooks.md shows, and run this again",
-            )
-        elif self._setting("core.hooksPath"):
-            missing, problem = [], "core.hooksPath is set, so have the hooks there call `pre-commit run`"
-        elif any(_OTHER_CONFIG(self._scripts.get(name, b"")) for name in STAGES):
-            missing, problem = (
-                [],
-                f"pre-commit is installed with another settings file; move our entry there from {CONFIG}",
-            )
-        elif wanted := [*missing, *(name for name in STAGES if _is_stale(self._scripts.get(name, b"")))]:
+        problem = self._obstacle()
+        missing = [] if problem else [name for name in STAGES if name not in self._scripts]
+        if not problem and (wanted := self._unusable_stages()):
             self._call_runner("install", "--allow-missing-config", *(f"--hook-type={name}" for name in wanted))
         for name in missing:
             ask(self._top, "config", "--replace-all", _INSTALLED, name, f"^{name}$")
@@ -77,6 +66,32 @@ class Hooking:
         for key in (_ALIAS, _INSTALLED):
             ask(self._top, "config", "--unset-all", key, may_fail=True)
         return Hooked(self._new != self._old, spare, None, unstaged)
+
+    def defect(self) -> tuple[str, str] | None:
+        """Why a commit would not be held to its proof, and the fix."""
+        init = "Run `tausik init`."
+        if problem := self._obstacle():
+            return "they are not installed", f"{problem}."
+        if not self._rival and b"tausik-verify" not in self._old:
+            return f"{CONFIG} does not list them", init
+        if stages := self._unusable_stages():
+            return f"git has no working script for {', '.join(stages)}", init
+        alias = shlex.split("".join(self._setting(_ALIAS)[-1:]).removeprefix("!"))
+        if b"git tausik-hook" in self._old and not (alias and os.path.exists(alias[0])):
+            return "`git tausik-hook` leads to no interpreter", init
+        return None
+
+    def _obstacle(self) -> str | None:
+        if self._rival and b"tausik-verify" not in self._rival.read_bytes():
+            return f"prek reads {self._rival.name}; add the hooks there as docs/hooks.md shows, and run `tausik init`"
+        if self._setting("core.hooksPath"):
+            return "core.hooksPath is set, so have the hooks there call `pre-commit run`"
+        if any(_OTHER_CONFIG(self._scripts.get(name, b"")) for name in STAGES):
+            return f"pre-commit is installed with another settings file; move our entry there from {CONFIG}"
+        return None
+
+    def _unusable_stages(self) -> list[str]:
+        return [name for name in STAGES if name not in self._scripts or _is_stale(self._scripts[name])]
 
     def _save(self) -> bool:
         """Staged too, or pre-commit would refuse the next commit. Not so with edits of the user's, and then True."""

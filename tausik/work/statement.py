@@ -9,9 +9,10 @@ from typing import Any
 from tausik.config.schema import BLOCK, WARN
 from tausik.gates import verdicts
 from tausik.gates.registry import TESTS
+from tausik.git.content import Content
 from tausik.proof.receipts import Prose, own_files
 from tausik.proof.sabotage import NEVER_RED, Ability
-from tausik.proof.suites import function_of
+from tausik.proof.suites import file_of, function_of
 from tausik.reasons import Reason, capped
 from tausik.store.database import select
 from tausik.work.baselines import start_of
@@ -49,7 +50,7 @@ def closure_of(
         "criteria": [
             {
                 "text": Prose(criterion),
-                "tests": [_cited(test, abilities) for test in support.tests],
+                "tests": [_cited(test, abilities, change.content) for test in support.tests],
                 "manual": list(map(Prose, support.manual)),
             }
             for criterion, support in zip(task.criteria, supports, strict=True)
@@ -70,9 +71,10 @@ def environment() -> dict[str, str]:
     return {"python": platform.python_version(), "platform": sys.platform, **versions}
 
 
-def _cited(test: str, abilities: Mapping[str, Ability]) -> dict[str, str]:
+def _cited(test: str, abilities: Mapping[str, Ability], content: Content) -> dict[str, str | None]:
     ability = abilities.get(function_of(test), Ability(NEVER_RED))
-    return {"id": test, "ableToFail": ability.how, "detail": ability.detail if ability.is_shown else ""}
+    blob = own_files(content, [file_of(test)])[file_of(test)]
+    return {"id": test, "file": blob, "ableToFail": ability.how, "detail": ability.detail if ability.is_shown else ""}
 
 
 def _covered(reason: Reason) -> Sequence[str]:

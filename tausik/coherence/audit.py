@@ -1,0 +1,215 @@
+"""Checks the citations of closed tasks again, against the tests as they are now. It runs none."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tausik.git.commands import ask, head
+from tausik.git.content import Content, blobs, of_commit, of_work_tree
+from tausik.git.ranges import Range, touching
+from tausik.git.worktrees import find_worktree
+from tausik.proof import receipts
+from tausik.proof.forms import Source, name_in_file, on_disk, source_of
+from tausik.proof.runs import last_whole_run
+from tausik.proof.signings import LARGEST
+from tausik.proof.suites import FAILED, by_function, file_of, function_of, is_live, suite_of, suite_on
+from tausik.reasons import counted
+from tausik.selection.graph import python_files
+from tausik.selection.places import is_test_code
+from tausik.store.database import select
+from tausik.store.home import HOME_NAME, RECEIPTS
+from tausik.work.tasks import DONE
+
+INTACT, MOVED, WEAKENED, SKIPPED, RED = "intact", "moved", "weakened", "skipped", "red"
+ROTTED, NEVER_EXISTED, HISTORY_UNKNOWN = "rotted", "never-existed", "history-unknown"
+
+
+class Citation(NamedTuple):
+    task: str
+    criterion: int
+    test: str
+    status: str
+    detail: str = ""
+    now: str | None = None  # its present id, where it has moved
+    commit: str | None = None  # that removed it
+
+    @property
+    def holds(self) -> bool:
+        return self.status in (INTACT, MOVED)
+
+
+class Audit(NamedTuple):
+    tasks: int
+    citations: list[Citation]
+    not_examined: list[str]
+
+
+def audit(root: Path, *, uses_git: bool = True) -> Audit:
+    auditor = _Auditor(root, uses_git and find_worktree(root) is not None)
+    closures = dict(auditor.closures())
+    cited = [
+        (slug, number, test)
+        for slug, closure in closures.items()
+        for number, criterion in enumerate(closure["criteria"], 1)
+        for test in criterion["tests"]
+    ]
+    ids = [auditor.blob_at_close(slug, closures[slug], test) for slug, _, test in cited]
+    texts = blobs(root, filter(None, ids), LARGEST) if auditor.uses_git and any(ids) else {}
+    citations = [
+        auditor.judge(Citation(slug, number, test["id"], INTACT), texts.get(blob or ""))
+        for (slug, number, test), blob in zip(cited, ids, strict=True)
+    ]
+    return Audit(len(closures), citations, list(dict.fromkeys(auditor.not_examined)))
+
+
+class _Auditor:
+    def __init__(self, root: Path, uses_git: bool) -> None:
+        self._root, self.uses_git = root, uses_git
+        self.not_examined: list[str] = []
+        self._is_current = False  # whether the outcomes are of the work tree as it is
+
+    def closures(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """From the receipts, which a fresh clone has too; for a task whose file is not here, from the database."""
+        known = select(self._root, "SELECT slug, status, receipt FROM tasks LEFT JOIN closures ON task = id")
+        texts: dict[str, bytes | None] = {slug: receipt.encode() for slug, _, receipt in known if receipt}
+        for file in (self._root / HOME_NAME / RECEIPTS).glob("*.json"):
+            texts[file.stem] = file.read_bytes() if file.is_file() and file.stat().st_size <= LARGEST else None
+        reopened = {slug for slug, status, _ in known if status != DONE}
+        for slug in sorted(texts.keys() - reopened):
+            checked = receipts.judge(texts[slug], Content(self._root, {}), {})
+            if checked.closure:
+                yield slug, checked.closure
+            else:
+                self.not_examined.append(f"the receipt of {slug}: {checked.message}")
+
+    def blob_at_close(self, slug: str, closure: dict[str, Any], test: dict[str, Any]) -> str | None:
+        path = file_of(test["id"])
+        blob = test.get("file") or closure["files"].get(path)
+        if not blob and (commit := self._carriers.get(f"{HOME_NAME}/{RECEIPTS}/{slug}.json")):
+            blob = of_commit(self._root, commit, self._root / path).files.get(path, "").partition(" ")[2]
+        return blob if isinstance(blob, str) and re.fullmatch("[0-9a-f]+", blob) else None
+
+    def judge(self, citation: Citation, text: bytes | None) -> Citation:
+        test, then = function_of(citation.test), source_of(text)
+        if not self._exists(test, then):
+            heir = self._heir_of(test, then)
+            if heir is None:
+                return self._gone(citation, is_unwritten=bool(text) and name_in_file(test) not in then)
+            citation = citation._replace(status=MOVED, now=heir + citation.test[len(test) :])
+        status, detail = self._outcome(citation.now or citation.test, then) or self._weakening(citation, then) or (None, "")
+        if status is None and name_in_file(test) not in then:
+            self.not_examined.append(f"whether {test} was weakened: its text at the close is not to be had")
+        return citation._replace(status=status or citation.status, detail=detail)
+
+    def _exists(self, test: str, then: Source) -> bool:
+        path, name = file_of(test), name_in_file(test)
+        now = on_disk(self._root, path)
+        if (test in self._outcomes and self._is_current) or name in now:
+            return True
+        # Inherited, generated or a doctest: only a run could tell that it is gone.
+        is_unwritten = not self._is_current and name not in then and (bool(then.text) or test in self._outcomes)
+        return is_unwritten and (self._root / path).is_file()
+
+    def _outcome(self, test: str, then: Source) -> tuple[str, str] | None:
+        function, name, now = function_of(test), name_in_file(test), on_disk(self._root, file_of(test))
+        cases = self._outcomes.get(function, {})
+        found = [outcome for case, outcome in cases.items() if test in (case, function)]
+        when = "" if self._is_current else " in the last whole run"
+        if FAILED in found:
+            return RED, f"it fails{when}"
+        if found and not any(map(is_live, found)):
+            return SKIPPED, f"it is {found[0]}{when}"
+        if self._is_current and not found:
+            return (WEAKENED, "that case is gone") if cases else (SKIPPED, "it is no longer collected")
+        if not self._is_current and name in now and now.is_marked_off(name):
+            # It passed at its close, so a mark that it had then is for another platform.
+            was_marked = name in then and then.is_marked_off(name)
+            return None if was_marked or not then.text else (SKIPPED, "it has a new mark that skips it")
+        return None
+
+    def _weakening(self, citation: Citation, then: Source) -> tuple[str, str] | None:
+        test = citation.now or citation.test
+        old, new, now = name_in_file(citation.test), name_in_file(test), on_disk(self._root, file_of(test))
+        if old not in then or new not in now or then is now:
+            return None
+        before, after = Counter(then.checks(old)), Counter(now.checks(new))
+        if (missing := before.total() - after.total()) > 0:
+            return WEAKENED, f"it lost {counted(missing, 'assertion')}: {next(iter(before - after))}"
+        if now.ways_out(new) > then.ways_out(old):
+            return WEAKENED, "it has a new return, skip or condition"
+        return (citation.status, "its checks were rewritten") if before - after else None
+
+    def _heir_of(self, test: str, then: Source) -> str | None:
+        """The one test with its body; of several, the one with its name. Else a namesake that shares a check."""
+        name = name_in_file(test)
+        if name not in then:
+            return None
+        namesakes = self._by_name.get(name.rpartition("::")[2], [])
+        twins = self._by_body.get(then.body(name), [])
+        checks = set(then.checks(name))
+        related = [one for one in namesakes if checks & set(on_disk(self._root, file_of(one)).checks(name_in_file(one)))]
+        return next((some[0] for some in (twins, [*{*twins} & {*namesakes}], related) if len(some) == 1), None)
+
+    def _gone(self, citation: Citation, *, is_unwritten: bool) -> Citation:
+        path, name = file_of(citation.test), name_in_file(citation.test)
+        if not self.uses_git:
+            return citation._replace(status=HISTORY_UNKNOWN, detail="it is gone, and git was not asked")
+        word = re.split(r"::|\.", name)[-1]
+        last, file = head(self._root), f":(literal){self._root.resolve() / path}"
+        if last and name in source_of(of_commit(self._root, last, self._root / path).committed_text(path)):
+            return citation._replace(status=ROTTED, detail="its removal is not committed yet")
+        # It may have gone with its class.
+        defined = f"(def|class) +({'|'.join(map(re.escape, {word, name.partition('::')[0]}))})[^A-Za-z0-9_]"
+        log = ("log", "--no-renames", "--no-textconv", "--no-show-signature", "--no-patch", "--format=%H %s")
+        for line in ask(self._root, *log, f"-G{defined}", "--", file, may_fail=True).decode(errors="replace").splitlines():
+            commit, _, subject = line.partition(" ")
+            before = ask(self._root, "rev-parse", "--verify", "--quiet", f"{commit}^", may_fail=True).decode().strip()
+            source = source_of(of_commit(self._root, before or None, self._root / path).committed_text(path))
+            if name in source or (is_unwritten and re.search(defined, source.text.decode(errors="replace"))):
+                return citation._replace(status=ROTTED, detail=f"removed by {commit[:12]} {subject}", commit=commit)
+        if ask(self._root, "rev-parse", "--is-shallow-repository").strip() == b"true":
+            return citation._replace(status=HISTORY_UNKNOWN, detail="it is gone; run `git fetch --unshallow` to see why")
+        return citation._replace(status=NEVER_EXISTED, detail="no commit of this branch has had it")
+
+    @cached_property
+    def _outcomes(self) -> dict[str, dict[str, str | None]]:
+        run = last_whole_run(self._root)
+        suite = suite_on(self._root, of_work_tree(self._root).id) if run and self.uses_git else None
+        self._is_current = bool(suite and suite.is_complete and all("::" in test for test in suite.failures))
+        if not self._is_current:
+            self.not_examined.append("which tests are red now: no whole run is of this content; run `tausik verify`")
+        suite = suite or (run and suite_of(self._root, run))
+        return by_function(suite.outcomes) if suite else {}
+
+    @cached_property
+    def _carriers(self) -> dict[str, str]:
+        last = head(self._root) if self.uses_git else None
+        return touching(self._root, Range(None, None, last), self._root / HOME_NAME / RECEIPTS) if last else {}
+
+    @cached_property
+    def _written(self) -> list[tuple[str, Source, str]]:
+        paths = of_work_tree(self._root).files if self.uses_git else python_files(self._root)
+        sources = ((path, on_disk(self._root, path)) for path in paths if path.endswith(".py") and is_test_code(path))
+        return [
+            (f"{path}::{name}", source, name)
+            for path, source in sources
+            for name in source.functions
+            if name.rpartition("::")[2].startswith("test")
+        ]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for test, _, name in self._written:
+            found[name.rpartition("::")[2]].append(test)
+        return found
+
+    @cached_property
+    def _by_body(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for test, source, name in self._written:
+            found[source.body(name)].append(test)
+        return found
