@@ -18,7 +18,7 @@ from collections.abc import Iterator
 
 from edits import Edit, Editor
 from harness import timed
-from replay import Workspace, corpus_parser, source_release, workspace_of
+from replay import Workspace, corpus_parser, judge, source_release, workspace_of
 
 SHARDS = 4
 
@@ -65,9 +65,11 @@ def since(name: str, options: argparse.Namespace) -> bool:
         space.args = [*args, "--tausik-since=HEAD"]
         selected = space.run(30 + 4 * clean.seconds)
         space.args = args
-        missed = space.run(30 + 4 * clean.seconds).failed - selected.failed - clean.failed
-        holds &= not missed
-        print(f"{name:13}{edit.kind:13}{selected.ran:6} of {clean.ran} ran; missed: {sorted(missed)[:3]}", flush=True)
+        verdict = judge(selected, space.run(30 + 4 * clean.seconds))
+        holds &= verdict == "ok"
+        print(
+            f"{name:13}{edit.kind:13}{selected.ran:6} of {clean.ran} ran, exit {selected.code}: {verdict}", flush=True
+        )
     return holds
 
 

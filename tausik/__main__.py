@@ -1,6 +1,14 @@
-"""`python -m tausik`."""
+"""The `tausik` program."""
 
-from tausik.cli.main import main
+import gc
+
+
+def main() -> None:
+    gc.set_threshold(20_000)  # a short command makes little garbage, and would go through its imports again and again
+    from tausik.cli import main
+
+    main.main()
+
 
 if __name__ == "__main__":
     main()

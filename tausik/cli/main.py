@@ -49,7 +49,6 @@ def tausik() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows cannot encode every test's name
-    gc.set_threshold(20_000)  # a short command makes little garbage, and would go through its imports again and again
     code = run(sys.argv[1:])
     gc.freeze()  # the exit would otherwise go through every object, which takes a tenth of a short command
     sys.exit(code)
