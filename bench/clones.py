@@ -25,7 +25,10 @@ def main() -> None:
         time.sleep(2)  # a file that has only just been written is always read again
         for _ in range(REPETITIONS):
             shutil.rmtree(space.root / ".tausik", ignore_errors=True)
-            runs = [timed(command, space.root, space.home / "last.log") for command in ([space.python, "-c", PARSE], detect, detect)]
+            runs = [
+                timed(command, space.root, space.home / "last.log")
+                for command in ([space.python, "-c", PARSE], detect, detect)
+            ]
             if any(run.code for run in runs):
                 raise SystemExit((space.home / "last.log").read_text())
             rounds.append([run.seconds for run in runs])

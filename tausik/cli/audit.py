@@ -33,5 +33,6 @@ def _lines(found: Audit) -> Iterator[str]:
         yield f"{one.status}: {one.task} AC-{one.criterion}: {one.test}"
         yield from (f"    {line}" for line in (one.now and f"it is now {one.now}", one.detail) if line)
     counts = ", ".join(f"{count} {status}" for status, count in Counter(one.status for one in found.citations).items())
-    yield f"{counted(len(found.citations), 'citation')} of {counted(found.tasks, 'closed task')}{counts and ': '}{counts}"
+    total = f"{counted(len(found.citations), 'citation')} of {counted(found.tasks, 'closed task')}"
+    yield f"{total}: {counts}" if counts else total
     yield from (f"Not examined: {line}" for line in capped(found.not_examined, 10))

@@ -15,7 +15,7 @@ def doctor() -> int:
     """Check the set-up, and list the settings that ask less than the defaults."""
     found = diagnose(project())
     checks = [{"name": name, **result._asdict()} for name, result in found.checks]
-    weakenings = found.weakenings and [one._asdict() for one in found.weakenings]
+    weakenings = None if found.weakenings is None else [one._asdict() for one in found.weakenings]
     emit(found._asdict() | {"healthy": found.is_healthy, "checks": checks, "weakenings": weakenings}, _lines(found))
     return int(not found.is_healthy)
 
@@ -30,4 +30,6 @@ def _lines(found: Diagnosis) -> Iterator[str]:
         yield from (f"  {scope:16}{text}", f"{'':18}fix: {fix}")
     if found.other_projects:
         yield "Entries of other projects, which do not apply here:"
-        yield from (f"  {folder}: {'; '.join(texts) or 'no weakening'}" for folder, texts in found.other_projects.items())
+        yield from (
+            f"  {folder}: {'; '.join(texts) or 'no weakening'}" for folder, texts in found.other_projects.items()
+        )

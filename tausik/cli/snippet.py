@@ -24,7 +24,9 @@ def snippet() -> None:
 
 @snippet.command()
 @click.option("--path", metavar="PATH", help="Only this file or folder.")
-@click.option("--threshold", type=click.IntRange(1), default=10, show_default=True, metavar="N", help="The fewest lines.")
+@click.option(
+    "--threshold", type=click.IntRange(1), default=10, show_default=True, metavar="N", help="The fewest lines."
+)
 @json_option
 def detect(path: str | None, threshold: int) -> None:
     """Find functions and classes that differ only in their names and literals."""

@@ -99,7 +99,9 @@ class _Auditor:
             if heir is None:
                 return self._gone(citation, is_unwritten=bool(text) and name_in_file(test) not in then)
             citation = citation._replace(status=MOVED, now=heir + citation.test[len(test) :])
-        status, detail = self._outcome(citation.now or citation.test, then) or self._weakening(citation, then) or (None, "")
+        status, detail = (
+            self._outcome(citation.now or citation.test, then) or self._weakening(citation, then) or (None, "")
+        )
         if status is None and name_in_file(test) not in then:
             self.not_examined.append(f"whether {test} was weakened: its text at the close is not to be had")
         return citation._replace(status=status or citation.status, detail=detail)
@@ -150,7 +152,9 @@ class _Auditor:
         namesakes = self._by_name.get(name.rpartition("::")[2], [])
         twins = self._by_body.get(then.body(name), [])
         checks = set(then.checks(name))
-        related = [one for one in namesakes if checks & set(on_disk(self._root, file_of(one)).checks(name_in_file(one)))]
+        related = [
+            one for one in namesakes if checks & set(on_disk(self._root, file_of(one)).checks(name_in_file(one)))
+        ]
         return next((some[0] for some in (twins, [*{*twins} & {*namesakes}], related) if len(some) == 1), None)
 
     def _gone(self, citation: Citation, *, is_unwritten: bool) -> Citation:
@@ -164,14 +168,18 @@ class _Auditor:
         # It may have gone with its class.
         defined = f"(def|class) +({'|'.join(map(re.escape, {word, name.partition('::')[0]}))})[^A-Za-z0-9_]"
         log = ("log", "--no-renames", "--no-textconv", "--no-show-signature", "--no-patch", "--format=%H %s")
-        for line in ask(self._root, *log, f"-G{defined}", "--", file, may_fail=True).decode(errors="replace").splitlines():
+        for line in (
+            ask(self._root, *log, f"-G{defined}", "--", file, may_fail=True).decode(errors="replace").splitlines()
+        ):
             commit, _, subject = line.partition(" ")
             before = ask(self._root, "rev-parse", "--verify", "--quiet", f"{commit}^", may_fail=True).decode().strip()
             source = source_of(of_commit(self._root, before or None, self._root / path).committed_text(path))
             if name in source or (is_unwritten and re.search(defined, source.text.decode(errors="replace"))):
                 return citation._replace(status=ROTTED, detail=f"removed by {commit[:12]} {subject}", commit=commit)
         if ask(self._root, "rev-parse", "--is-shallow-repository").strip() == b"true":
-            return citation._replace(status=HISTORY_UNKNOWN, detail="it is gone; run `git fetch --unshallow` to see why")
+            return citation._replace(
+                status=HISTORY_UNKNOWN, detail="it is gone; run `git fetch --unshallow` to see why"
+            )
         return citation._replace(status=NEVER_EXISTED, detail="no commit of this branch has had it")
 
     @cached_property

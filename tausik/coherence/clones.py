@@ -89,7 +89,7 @@ class _Outlines:
     def read(self, paths: Sequence[str], progress: Progress) -> None:
         stale = [path for path in paths if self._files.get(path, [None])[0] != self._now[nodes.SOURCE + path]]
         for path in progress(stale):
-            text, found, problem = self._places.text(path), [], None
+            text, found, problem = self._places.text(path), list[list[Any]](), None
             try:
                 if len(text) > _LARGEST:
                     raise ValueError("it is larger than 2 MiB")

@@ -68,7 +68,9 @@ def _labelled(text: str) -> Weakening:
     if text.endswith(f"({MACHINE_WIDE})"):
         fix = "It holds for every project of yours. Move it under `projects` in ~/.tausik/config.json, or remove it."
         return Weakening("MACHINE-WIDE", text, fix)
-    return Weakening("project-scoped", text, "Remove it, unless it is meant. `tausik gates list` shows where it is set.")
+    return Weakening(
+        "project-scoped", text, "Remove it, unless it is meant. `tausik gates list` shows where it is set."
+    )
 
 
 def _guarded(check: Callable[[Path], Iterator[Result]], root: Path) -> Iterator[Result]:
@@ -143,7 +145,10 @@ def _key(root: Path) -> Iterator[Result]:
 
 def _database(root: Path) -> Iterator[Result]:
     shared_fix = "Move it away, and run `tausik knowledge restore --from DIR` if you have an export."
-    stores = ((reading(root), database_path(root), "Run `tausik db restore`."), (reading_shared(), shared_path(), shared_fix))
+    stores = (
+        (reading(root), database_path(root), "Run `tausik db restore`."),
+        (reading_shared(), shared_path(), shared_fix),
+    )
     for opened, path, fix in stores:
         with opened as db:
             if db and (verdict := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":

@@ -9,7 +9,12 @@ from projects import SHOP, Project
 from scratch import git
 from tausik.cli.main import run
 
-TESTS = ["test_shipping.py::test_fee", "test_shipping.py::test_days", "test_tax.py::test_food", "test_tax.py::test_other"]
+TESTS = [
+    "test_shipping.py::test_fee",
+    "test_shipping.py::test_days",
+    "test_tax.py::test_food",
+    "test_tax.py::test_other",
+]
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +26,9 @@ def pattern(tmp_path_factory):
         shop = Project(home / "project")
         shop.write(SHOP)
         shop.adopt().start(criteria=4)
-    shop.write({f"shop/{name}.py": SHOP[f"shop/{name}.py"].replace("return ", "return -") for name in ("tax", "shipping")})
+    shop.write(
+        {f"shop/{name}.py": SHOP[f"shop/{name}.py"].replace("return ", "return -") for name in ("tax", "shipping")}
+    )
     assert len(shop.run().failed) == 4
     shop.write(SHOP)
     shop.close(*(f"tests/{test}" for test in TESTS)).closed()
@@ -60,7 +67,9 @@ def test_layout_and_new_checks_leave_a_citation_intact(closed, audit):
 
 
 def test_moved_weakened_skipped_and_rotted_with_no_database(closed, audit):
-    closed.write({"tests/test_moved.py": "def test_renamed():\n    assert fee() == 499\n", "tests/test_shipping.py": ""})
+    closed.write(
+        {"tests/test_moved.py": "def test_renamed():\n    assert fee() == 499\n", "tests/test_shipping.py": ""}
+    )
     assert audit()["citations"][1]["detail"] == "its removal is not committed yet"
     closed.commit()
     removing = closed.git("rev-parse", "HEAD").strip()
@@ -73,7 +82,10 @@ def test_moved_weakened_skipped_and_rotted_with_no_database(closed, audit):
     closed.root = source.with_name("whole")
     found = audit()
     assert statuses(found) == ["moved", "rotted", "weakened", "skipped"]
-    assert (found["citations"][0]["now"], found["citations"][1]["commit"]) == ("tests/test_moved.py::test_renamed", removing)
+    assert (found["citations"][0]["now"], found["citations"][1]["commit"]) == (
+        "tests/test_moved.py::test_renamed",
+        removing,
+    )
     assert statuses(audit("--no-git"))[:2] == ["history-unknown"] * 2
     closed.root = source.with_name("shallow")
     assert statuses(audit())[:2] == ["history-unknown"] * 2

@@ -23,7 +23,11 @@ def total(prices, rate=20):
     print(result)
     return result
 """
-RENAMED = TOTAL.replace("price", "weight").replace("20", "'x'").replace("print(result)", "log(\n        result,\n    )  # say")
+RENAMED = (
+    TOTAL.replace("price", "weight")
+    .replace("20", "'x'")
+    .replace("print(result)", "log(\n        result,\n    )  # say")
+)
 
 
 def indented(text):
@@ -42,12 +46,16 @@ def detect(tmp_path, monkeypatch, capsys):
 
 
 def places(found):
-    return [[f"{one['path']}:{one['line']} {one['name']}" for one in cluster["members"]] for cluster in found["clusters"]]
+    return [
+        [f"{one['path']}:{one['line']} {one['name']}" for one in cluster["members"]] for cluster in found["clusters"]
+    ]
 
 
 def test_clones_are_found_and_stored_once_and_look_alikes_are_not(detect, tmp_path):
     documented = RENAMED.replace("    result = 0", '    """Words."""\n    result = 0')
-    (tmp_path / "b.py").write_bytes(b"\xef\xbb\xbf" + f"class Cart:\n{indented(documented)}".replace("\n", "\r\n").encode())
+    (tmp_path / "b.py").write_bytes(
+        b"\xef\xbb\xbf" + f"class Cart:\n{indented(documented)}".replace("\n", "\r\n").encode()
+    )
     stub = 'def {}():\n    """' + "\n" * 20 + '"""\n'
     write(tmp_path, {"c.py": TOTAL.replace("* rate", "- rate") + stub.format("a") + stub.format("b")})
     write(tmp_path, {"build/a.py": TOTAL, "broken.py": "def (\n"})

@@ -54,7 +54,7 @@ def test_each_fault_is_named_and_the_others_are_still_checked(shop, doctor, home
     with closing(sqlite3.connect(shop.root / ".tausik/tausik.db")) as db, db:
         db.executescript(
             "PRAGMA writable_schema = ON;"
-            "UPDATE sqlite_master SET sql = 'CREATE INDEX runs_by_content ON runs (mode)' WHERE name = 'runs_by_content'"
+            "UPDATE sqlite_master SET sql = replace(sql, '(content)', '(mode)') WHERE name = 'runs_by_content'"
         )
     words = {"plugin": "does not load", "settings": "no-such-checker", "hooks": "commit-msg", "database": "damaged"}
     words |= {"cache": "damaged"} | ({} if os.name == "nt" else {"key": "other users"})
