@@ -49,7 +49,7 @@ def wipe(path: Path, copy: Path | None = None) -> bool:
 
     False if another process is still reading the old pages, which then stay.
     """
-    with refusals(path), closing(sqlite3.connect(path, LOCK_TIMEOUT_SECONDS, isolation_level=None)) as db:
+    with refusals(path), closing(sqlite3.connect(path, timeout=LOCK_TIMEOUT_SECONDS, isolation_level=None)) as db:
         db.execute("INSERT INTO words (words) VALUES ('rebuild')")
         db.execute("VACUUM")
         if copy and copy.exists():
