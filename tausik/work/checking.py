@@ -57,25 +57,26 @@ def check(root: Path, text: str, *, run: bool) -> Report:
     found = _receipts({name: one for name, one in checked.items() if name in fresh}, shared, carriers)
     ran = rerun(change, span, found, key) if run else None
     found = ran.receipts if ran else found
-    proof, new_reds = _proof(checked, found), _new_reds(found, base)
     vouched = {blob for one in checked.values() if one.status == VALID and one.check for blob in one.check["receipts"]}
-    changed = _changed_after(found, head, carriers)
+    changed, proof = _changed_after(found, head, carriers), _proof(checked, found)
+    if ran:
+        against, proof = ran.findings, "--run" if ran.is_proven else None
+    else:
+        against = [*([] if proof else [_unproven(found, changed)]), *([] if vouched else _new_reds(found, base))]
+        proof = None if against else proof
     findings = [
         *_of_receipts(found, vouched, was_run=run),
         *_missing_receipts(root, span, base, head),
-        *(ran.findings if ran else ()),
-        *([] if proof or run else [_unproven(found, changed)]),
-        *([] if run or vouched else new_reds),
+        *against,
         *_of_keys(base, head, trusted),
         *_of_change(change, ran),
         *(note for receipt in found for note in notes_on(receipt)),
     ]
     passed = not any(finding.level == ERROR for finding in findings)
-    proven_by = ("--run" if ran.is_proven else None) if ran else None if new_reds and not vouched else proof
     signed = ran.sign() if ran and passed else None
     findings.sort(key=lambda finding: (ERROR, WARNING, NOTICE).index(finding.level))
     return Report(
-        passed, span.base, span.end, head.id, proven_by, found, changed, findings, ran.suite if ran else None, signed
+        passed, span.base, span.end, head.id, proof, found, changed, findings, ran.suite if ran else None, signed
     )
 
 

@@ -63,17 +63,24 @@ class Rerun:
         return os.path.relpath(file, content.root).replace(os.sep, "/")
 
     def _of_citations(self) -> Iterator[Finding]:
-        # A last, trusted close of this content has answered for every test that was renamed or left out on the way.
-        is_answered = any(one.status == receipts.VALID for one in self.receipts[-1:])
         for receipt in self.receipts:
             for test, outcome in receipt.rerun.items():
                 if outcome != PASSED:
-                    is_excused = outcome != FAILED and is_answered and receipt.status != receipts.UNKNOWN_SIGNER
+                    is_excused = outcome != FAILED and self._is_answered(test, receipt)
                     message = (
                         f"{test}, which {receipt.slug} cites, {'failed' if outcome == FAILED else f'is {outcome}'}"
                     )
                     fix = f"Make it pass, or run `tausik task reprove {receipt.slug}` with other evidence."
                     yield Finding(WARNING if is_excused else ERROR, "bad-citation", message, fix, file=file_of(test))
+
+    def _is_answered(self, test: str, citing: Receipt) -> bool:
+        """A trusted close answers for the tests that it renamed or left out: of this content, or of the test's file."""
+        last, path = self.receipts[-1], file_of(test)
+        now = receipts.own_files(self._inquiry.change.content, [path]).items()
+        later = self.receipts[self.receipts.index(citing) + 1 :]
+        trusted = (one.closure for one in later if one.closure and one.status != receipts.UNKNOWN_SIGNER)
+        is_answered = last.status == receipts.VALID or any(now <= closure["files"].items() for closure in trusted)
+        return is_answered and citing.status != receipts.UNKNOWN_SIGNER
 
 
 def rerun(change: Change, span: Range, found: Sequence[Receipt], key: Ed25519PrivateKey | None) -> Rerun:

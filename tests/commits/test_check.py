@@ -156,6 +156,16 @@ def test_a_close_whose_files_were_never_committed(topic, check):
         assert (codes(check(span)), check(span)["changed_after_receipt"]) == (["not-proven"], ["README"])
 
 
+def test_a_later_task_may_rename_a_cited_test(topic):
+    topic.start(slug="later")
+    topic.edit("tests/test_books.py", "def test_books", "def test_free")
+    topic.close("manual: read it", slug="later").closed()
+    topic.write({"README": "what a merge with main brings"})
+    topic.commit()
+    report = topic.call("check", "--range", "main..HEAD", "--run")
+    assert (report["passed"], codes(report, "warning")) == (True, ["bad-citation"])
+
+
 def test_run_does_not_rest_on_a_run_in_another_environment(topic):
     topic.write({"tests/test_mode.py": "import os\n\n\ndef test_mode():\n    assert 'MODE' not in os.environ\n"})
     topic.commit()
