@@ -15,9 +15,20 @@ _KINDS = {
     "a JSON web token": r"\beyJ[\w-]{8,500}\.eyJ[\w-]{8}",
     "a password in a URL": r"://[^\s/:@]{0,100}:(?![$<{*])[^\s/@]{1,200}@",
     "an authorization header": r"(?i:\b(bearer|authorization: basic)) (?=\S{0,60}[\d=])[\w.~+/=-]{16}",
+    "a Telegram token": r"\b\d{8,10}:AA[\w-]{30}",
+    "a password on a command line": (
+        r"(--pass(word)?[ =](?=\S{0,60}\d)|\bcurl\b.{0,200} (-u|--user) [^\s:]{1,60}:|\bmysql\w*\b.{0,200} -p)"
+        r"(?![$<{*\"'])\S{4}"
+    ),
+    # With no space around it, this is no prose and no Python.
+    "a password": (
+        r"(?i:pass(word|wd|phrase)?)(?<![a-z]pass)="
+        r"(?![$<{*]|(?i:pass|none|true|false|your|xxx))[^\W_]{8,80}(?![\w.(\[])"
+    ),
     # A value with a digit in it: "the password: required" is prose.
     "a password or key": (
-        r"(?i:(password|passwd|secret|token|api[_-]?key|access[_-]?key|пароль))[\"']? ?[:=] ?[\"']?"
+        r"(?i:(password|passwd|_pass|secret|token|(api|access|secret|private|signing)[_-]?key|пароль))"
+        r"([\"']? ?[:=] ?|(?<=password) is )[\"']?(?![A-Za-z_][\w.]{0,80}[(\[])"
         r"(?![$<{*])(?=[^\s\"']{0,80}\d)(?=[^\s\"']{0,80}[^\W\d])[^\s\"':(]{7}(?![\w/.]{0,200}\.py\b)"
     ),
 }

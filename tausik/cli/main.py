@@ -5,6 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import pairwise
 
 import click
 
@@ -58,7 +59,7 @@ def run(arguments: Sequence[str]) -> int:
     # Read here as well, because a usage error can come before click has reached the option.
     as_json = "--json" in (arguments[: arguments.index("--")] if "--" in arguments else arguments)
     try:
-        return int(tausik.main(list(arguments), prog_name="tausik", standalone_mode=False) or 0)
+        return int(tausik.main(_texts_marked(arguments), prog_name="tausik", standalone_mode=False) or 0)
     except TausikError as error:
         _report(error, as_json)
         return REFUSED
@@ -78,6 +79,17 @@ def run(arguments: Sequence[str]) -> int:
         problem = f"{type(error).__name__}: {error}"
         _report(TausikError("internal", problem, "This is a bug in TAUSIK. Report it with the traceback."), as_json)
         return BUG
+
+
+def _texts_marked(arguments: Sequence[str]) -> list[str]:
+    """No option has a space in its name, so "- first point" is a text. With a space before it, click agrees."""
+    marked = list(arguments)
+    for place, (before, word) in enumerate(pairwise(arguments), 1):
+        if before == "--":
+            break
+        if word.startswith("-") and len(word.partition("=")[0].split()) > 1 and not before.startswith("--"):
+            marked[place] = f" {word}"
+    return marked
 
 
 def _report(error: TausikError, as_json: bool) -> None:

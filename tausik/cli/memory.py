@@ -166,7 +166,11 @@ def block(**limits: int) -> None:
     lines = summaries.block(project(), **limits)
     emit({"markdown": "\n".join(lines)}, lines)
     if not lines:
-        hint("No decision, convention or dead end to show.")
+        hint(
+            "No decision, convention or dead end fits the limits. One takes 3 lines."
+            if limits["lines"] < 3
+            else "No decision, convention or dead end to show."
+        )
 
 
 @memory.command()

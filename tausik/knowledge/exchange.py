@@ -53,7 +53,7 @@ def export(root: Path, folder: Path, *, redacted: bool) -> Exported:
 
 
 def restore(folder: Path) -> dict[str, int]:
-    """A record whose uid the store has is left as it is. One bad file stops all."""
+    """A record whose uid the store has is left as it is, unless that is a redacted one. One bad file stops all."""
     entries, successions = [], []
     with _file_trouble(folder):
         if not (folder / MANIFEST).is_file():

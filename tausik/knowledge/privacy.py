@@ -16,12 +16,14 @@ _REST = r"[^\s\"'`<>|]*[^\s\"'`<>|.,;:!?)\]]"  # punctuation at the end is the s
 _SPACED = r"(?:[^\s\"'`<>|]* [^\s\"'`<>|/\\]+[/\\])*"  # a folder's name may hold a space, as a user's name does
 _PATHS = (
     rf"(?<![\w/\\])(?:[A-Za-z]:[\\/](?!/)|\\\\(?=[\w.$-]{{2,}}\\)|file://){_SPACED}{_REST}",
-    rf"(?<![\w/.~*)\]}}<>])/(?:home|Users|Volumes)/{_SPACED}{_REST}",
-    # Not the route of a request, nor a device that every machine has.
+    # Also after a scheme such as sqlite:/// or an option such as -I.
+    rf"(?:(?<![\w/.~*)\]}}<>])|(?<=://)|(?<=:///)|(?<=-[A-Za-z]))/(?:home|Users|Volumes|root)/{_SPACED}{_REST}",
+    rf"(?<=:///)/[\w.@-]+/{_REST}",
+    # Not the route of a request, nor what every machine has.
     rf"(?<![\w/.~*)\]}}<>])(?<!GET )(?<!PUT )(?<!POST )(?<!PATCH )(?<!DELETE )"
-    rf"/(?!(?:api|v\d+|dev|proc)/)[\w.@-]+/{_REST}",
+    rf"/(?!(?:api|v\d+|dev|proc)/|usr/bin/env\b|[\w/-]+/[{{<:])[\w.@-]+/{_REST}",
 )
-_EMAIL = r"(?<![\w.%+-])[\w.%+-]+@(?:[\w-]+\.)+[^\W\d_]{2,}"
+_EMAIL = r"(?<![\w.%+-])[\w.%+-]+@(?!\dx\.)(?:[\w-]+\.)+[^\W\d_]{2,}"
 _URL = rf"(?<![\w+])[A-Za-z][A-Za-z0-9+]{{1,30}}://(?=(?:[^\s/@]*@)?(\[[\w:.]+\]|[\w.-]+)){_REST}\]?"
 _ADDRESS = r"(?<![\w.])(?:10\.\d{1,3}|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d{1,3}\.\d{1,3}(?!\.?\w)"
 # With no scheme before it, a dotted name may be a module's, so it has to end as a host's does.

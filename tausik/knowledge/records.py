@@ -187,9 +187,17 @@ def one_line(text: str, longest: int = 100) -> str:
 
 
 def _about(root: Path, db: sqlite3.Connection, kind: str, number: int) -> dict[str, str | None]:
-    query = "SELECT path, name, checksum, fingerprint FROM anchors WHERE kind = ? AND record = ? ORDER BY path, name"
+    # What a task is still changing, as by undoing a dead end, is not stale.
+    in_flux = f"NOT is_named AND EXISTS (SELECT 1 FROM {TABLES[kind]} own JOIN tasks ON tasks.slug = own.task"
+    query = (
+        f"SELECT path, name, {in_flux} WHERE own.id = record AND claimed_by IS NOT NULL), checksum, fingerprint"
+        " FROM anchors WHERE kind = ? AND record = ? ORDER BY path, name"
+    )
     if not (rows := db.execute(query, (kind, number)).fetchall()):
         return {}
     from tausik.knowledge.code import place_of, staleness
 
-    return {place_of(path, name): staleness(root, path, name, *seen) for path, name, *seen in rows}
+    return {
+        place_of(path, name): None if is_in_flux else staleness(root, path, name, *seen)
+        for path, name, is_in_flux, *seen in rows
+    }

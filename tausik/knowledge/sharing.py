@@ -11,10 +11,10 @@ from tausik.errors import TausikError
 from tausik.git.worktrees import main_root
 from tausik.knowledge import index, records, similarity
 from tausik.knowledge.classifier import LOCAL, Advice, classify
-from tausik.knowledge.privacy import CREDENTIAL, Scrubber
+from tausik.knowledge.privacy import CREDENTIAL, PROJECT, Scrubber, placeholder
 from tausik.knowledge.records import DECISION, KINDS, MEMORY, TABLES, Record, Written, one_line
 from tausik.reasons import Reason, RefusedError, capped
-from tausik.store.ledger import insert_row, new_uid, now
+from tausik.store.ledger import insert_row, new_uid, now, update_row
 from tausik.store.shared import shared_path, writing_shared
 from tausik.store.upkeep import wipe
 
@@ -115,11 +115,17 @@ def adopt(entries: list[tuple[str, dict[str, Any]]], successions: list[tuple[str
     added = set()
     with writing_shared() as db:
         for kind, fields in entries:
-            if not db.execute(f"SELECT 1 FROM {TABLES[kind]} WHERE uid = ?", (fields["uid"],)).fetchone():
+            old = db.execute(f"SELECT origin FROM {TABLES[kind]} WHERE uid = ?", (fields["uid"],)).fetchone()
+            if old is None:
                 insert(db, kind, fields)
+                added.add((kind, fields["uid"]))
+            elif old[0] == placeholder(PROJECT) != fields["origin"]:  # the whole record, of which this was an export
+                update_row(db, TABLES[kind], "uid", fields["uid"], fields)
+                index.catch_up(db)
                 added.add((kind, fields["uid"]))
         for uids in dict.fromkeys(successions):
             query = "SELECT one.id, other.id FROM decisions one, decisions other WHERE one.uid = ? AND other.uid = ?"
+            query += " AND NOT EXISTS (SELECT 1 FROM edges WHERE source_id = one.id AND target_id = other.id)"
             is_new = uids[0] != uids[1] and any((DECISION, uid) in added for uid in uids)
             for later, earlier in db.execute(query, uids).fetchall() if is_new else ():
                 ends = {"source_type": DECISION, "source_id": later, "target_type": DECISION, "target_id": earlier}

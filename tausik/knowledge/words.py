@@ -14,12 +14,15 @@ _COMMON_ENGLISH = """
     must need needs never new no not now of off on once one only or other our out over same should so some such than
     that the their them then there these they this those to too under until up use used uses very was we were what when
     where which while who why will with without would yet you your
+    com http https org right way wrong www
 """
 _COMMON_RUSSIAN = """
     без бы был была были было быть все всегда для до должен должна должно его если есть еще за из или их как когда
     который ли между мы на над надо не нет ни но нужно он она они от перед по под после почему при так также там то
     только уже чем через что чтобы эта эти это этот
 """  # noqa: RUF001
+# Some forms of a Russian word have it, and others do not.
+_FLEETING_VOWEL = "(?<=..[бвгджзклмнпрстфхцчшщ])[оеь](?=[кц]$)"
 _COMMON = frozenset((_COMMON_ENGLISH + _COMMON_RUSSIAN).split())
 
 
@@ -82,4 +85,5 @@ def _stem(part: str) -> str:
     part = normalised(part.casefold())
     language = "russian" if "\u0400" <= part[-1] <= "\u04ff" else "english"
     # One for each word, since a stemmer must not be shared between threads.
-    return str(Stemmer(language, 0).stemWord(part)).replace("'", "")
+    stem = str(Stemmer(language, 0).stemWord(part)).replace("'", "")
+    return re.sub(_FLEETING_VOWEL, "", stem) if language == "russian" else stem

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Mapping
@@ -40,6 +41,13 @@ def checked_text(what: str, text: str) -> str:
     return text.strip()
 
 
+def slug_of(text: str) -> str:
+    import unicodedata  # only here, to keep it out of every other command's start
+
+    letters = "".join(char for char in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(char))
+    return "-".join(re.findall(r"[a-z0-9]+", letters))
+
+
 def unknown(entity: str, slug: str) -> TausikError:
     return TausikError(f"unknown-{entity}", f"there is no {entity} {slug!r}", f"Run `tausik {entity} list`.")
 
@@ -48,6 +56,11 @@ def insert_row(db: sqlite3.Connection, table: str, row: Mapping[str, Any]) -> in
     """A list is stored as JSON. Returns the row's id."""
     statement = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
     return db.execute(statement, _plain(row)).lastrowid or 0
+
+
+def update_row(db: sqlite3.Connection, table: str, key: str, value: object, row: Mapping[str, Any]) -> None:
+    columns = ", ".join(f"{name} = ?" for name in row)
+    db.execute(f"UPDATE {table} SET {columns}, revision = revision + 1 WHERE {key} = ?", (*_plain(row), value))
 
 
 class Ledger:
@@ -60,9 +73,7 @@ class Ledger:
         return insert_row(self.db, table, {"uid": new_uid(), "created_at": now(), **fields, **self._stamp()})
 
     def revise_row(self, table: str, key: str, value: object, /, **fields: Any) -> None:
-        row = fields | self._stamp()
-        columns = ", ".join(f"{name} = ?" for name in row)
-        self.db.execute(f"UPDATE {table} SET {columns}, revision = revision + 1 WHERE {key} = ?", (*_plain(row), value))
+        update_row(self.db, table, key, value, fields | self._stamp())
 
     def event(self, entity: str, slug: str, action: str, /, **details: Any) -> None:
         self.db.execute(

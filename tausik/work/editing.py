@@ -9,6 +9,7 @@ from typing import Any
 
 from tausik.config.schema import posix
 from tausik.errors import TausikError
+from tausik.store.ledger import slug_of
 from tausik.work.groups import follow_tasks
 from tausik.work.records import LONGEST_SLUG, Book, book, checked_text, new_uid, now
 from tausik.work.tasks import DONE, PLANNING, Task, named
@@ -148,10 +149,7 @@ def _tracker_ref(ref: str) -> str:
 
 
 def _free_slug(records: Book, title: str) -> str:
-    import unicodedata  # only here, to keep it out of every other command's start
-
-    letters = "".join(char for char in unicodedata.normalize("NFKD", title.lower()) if not unicodedata.combining(char))
-    base = "-".join(re.findall(r"[a-z0-9]+", letters))[: LONGEST_SLUG - 8].strip("-") or "task"
+    base = slug_of(title)[: LONGEST_SLUG - 8].strip("-") or "task"
     return next(slug for n in count(1) if not records.has("task", slug := base if n == 1 else f"{base}-{n}"))
 
 

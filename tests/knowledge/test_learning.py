@@ -88,3 +88,10 @@ def test_an_exploration_from_start_to_task(tausik):
     ended = tausik("explore end --summary 'Close the cursor' --create-task")["exploration"]
     assert tausik(f"task show {ended['task']}")["goal"] == "Close the cursor"
     assert tausik("explore current") == {"exploration": None}
+
+
+def test_undoing_a_dead_end_does_not_make_it_stale(working, at_work):
+    working.spoil("shop/tax.py", 5)
+    at_work("dead-end 'Add one' 'It is too much'")
+    working.git("checkout", "shop")
+    assert at_work("memory show 1")["about"] == {"shop/tax.py::food": None}

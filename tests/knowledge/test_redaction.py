@@ -133,11 +133,37 @@ def test_what_cannot_be_rewritten_is_named(root, tausik, pattern):
     back_up(database_path(root), backup)
     commit(write(root, {"notes.txt": SECRET, ".tausik/receipts/broken.json": f"<<<<<<< {SECRET}"}))
     expected = {backup, shared_path(), root / ".tausik/receipts/broken.json", "git's history", "the work tree"}
-    assert places(tausik(f"{REDACT} {pattern}")) == {*map(str, expected), str(database_path(root))}
+    assert places(tausik(f"{REDACT} {pattern}")) == set(map(str, expected))
     done = tausik(f"{REDACT} {pattern} --apply")
     assert places(done) == {*map(str, expected), *holders(root)}
-    assert "in tasks.slug, events.slug, which" in done["leftovers"][0]["state"]
-    assert tausik(f"task show move-to-{SECRET}")["title"] == f"Move to {MARKER}"
+    assert str(database_path(root)) not in places(done)
+    assert tausik("task show", done["touched"][0]["name"])["title"] == f"Move to {MARKER}"
+
+
+def test_slugs_that_spell_the_text_are_replaced_even_in_the_events_of_what_is_deleted(root, tausik):
+    tausik("epic add db-acme-com-exit Exit")
+    tausik("story add db-acme-com-exit leave Leave")
+    tausik("task add 'Move off db.acme.com' --story leave")
+    tausik("task add 'Ask db.acme.com'")
+    tausik("task delete ask-db-acme-com")
+    tausik("task log move-off-db-acme-com", "- a first point")
+    tausik(f"{REDACT} --pattern db.acme.com --apply")
+    files = [*(root / ".tausik").glob("tausik.db*"), *(root / ".git/tausik").glob("tausik.db*")]
+    assert [file for file in files if b"acme" in file.read_bytes()] == []
+    ((task,),) = (story["tasks"] for epic in tausik("roadmap")["epics"] for story in epic["stories"])
+    assert tausik("task show", task["slug"])["journal"][0]["message"] == "- a first point"
+
+
+def test_the_slug_of_a_closed_task_is_named_and_what_pytest_shortened_goes(working, at_work):
+    long = "job-A1b2C3d4E5f6G7h8I9j0K1l2M3n4O5p6Q7r8"
+    at_work("task log job", f"assert '{long[:12]}...{long[-13:]}' == 'no', in the job...")
+    at_work(f"{REDACT} --pattern {long} --apply")
+    assert at_work("task show job")["journal"][0]["message"] == f"assert '{MARKER}...{MARKER}' == 'no', in the job..."
+    at_work("task unclaim job")
+    working.start(slug="off-db-acme-com")
+    working.close("manual: left db.acme.com", slug="off-db-acme-com").closed()
+    assert "the slug of the closed task off-db-acme-com" in places(at_work(f"{REDACT} --pattern db.acme.com --apply"))
+    assert "acme" not in str(at_work("redact list"))
 
 
 def test_a_text_that_json_escapes_is_found_too(tausik):

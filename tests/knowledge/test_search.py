@@ -144,3 +144,8 @@ def test_a_database_of_the_first_schema_opens_whole_and_becomes_searchable(root,
     for change in ("message = ''", "message = '', revision = 2"):
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             tausik.sql(f"UPDATE journal SET {change}")
+
+
+def test_russian_words_whose_vowel_comes_and_goes(tausik):
+    tausik("memory add gotcha Ошибка 'список, кошелёк'")
+    assert tausik("search ошибок списка кошелька")["has_all_words"]

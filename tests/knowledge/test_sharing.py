@@ -17,6 +17,8 @@ SETTINGS = "[publication]\nproject_names = ['acme-shop']\nprivate_url_patterns =
 PRIVATE = {
     "/home/ann/shop/tax.py": "path",
     "/srv/data": "path",
+    "password=correcthorse": "credential",
+    "--password S3cr3tPass99": "credential",
     "/Users/Ann Lee/notes": "path",
     r"D:\Work\shop": "path",
     r"C:\Users\Ann Lee\shop": "path",
@@ -36,6 +38,14 @@ PRIVATE = {
     "-----BEGIN RSA PRIVATE" + " KEY-----\nMIIB\n-----END RSA PRIVATE KEY-----": "credential",
 }
 HARMLESS = (
+    *(
+        "secret = secrets.token_hex(32)",
+        "#!/usr/bin/env python",
+        "/users/{id}",
+        "icon@2x.png",
+        "login(password=password)",
+    ),
+    *("bypass=everything", "the password is required", "--password PASSWORD", "mysql -u root -p shop"),
     *("threading.local", "pkg.internal.helpers"),
     *("https://docs.python.org/3/library/re.html", "read/write and/or 1/2/3", "GET /users/7", "/api/v1/orders"),
     *("src/money.py", "2>/dev/null", "@pytest.fixture", "pkg@1.2.3", "acme-shopping", "version 10.1.2", "</a></b>"),
@@ -237,3 +247,31 @@ def test_a_redacted_export_holds_nothing_private(root, tausik, tmp_path):
 def test_settings_that_cannot_be_read_stop_a_write(root, tausik, setting):
     write(root, {"tausik.toml": f"publication.{setting}"})
     assert tausik.refusal("decide Text --global") == "settings-invalid"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("SECRET_KEY = 'k8Jd2mQ9xLp4Vn7'", "PRIVATE_KEY=k8Jd2mQ9xLp4Vn7", "DB_PASS=k8Jd2mQ9", "PGPASSWORD=kkJdmmQQxL"),
+        *(
+            "curl -s -u bob:k8Jd2mQ9 x",
+            "mysql -u root -pk8Jd2mQ9",
+            "the password is k8Jd2mQ9",
+            f"123456789:AA{'Jd' * 17}",
+        ),
+        *("sqlite:////home/Jd/a.db", "unix:///home/Jd/a.sock", "cc -I/home/Jd/inc", "sqlite:////srv/Jd/a.db"),
+    ],
+)
+def test_what_stands_inside_a_command_or_an_address_is_masked(root, text):
+    assert "Jd" not in Scrubber(root).masked(text)
+
+
+def test_a_whole_export_replaces_a_redacted_one(tausik, samples, tmp_path, home):
+    tausik("knowledge import-brain", samples / "brain.db")
+    whole = essence(tausik)
+    tausik("knowledge export --to", tmp_path / "whole")
+    tausik("knowledge export --redacted --to", tmp_path / "redacted")
+    shutil.rmtree(home / ".tausik-knowledge")
+    for folder in ("redacted", "whole", "redacted"):
+        tausik("knowledge restore --from", tmp_path / folder)
+    assert essence(tausik) == whole

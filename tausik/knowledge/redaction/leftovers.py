@@ -31,7 +31,8 @@ _OUTSIDE_RECORDS = (
     "Otherwise the bytes only happen to stand together: in the schema, in the search index, or where two fields meet."
 )
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'words*' AND name NOT GLOB 'sqlite_*'"
-_REWRITTEN = {f"{column.table}.{column.name}" for column in scope.COLUMNS} | {"blobs.data"}
+_SLUGS = ("epics.slug", "stories.slug", "stories.epic", "tasks.slug", "tasks.story", "events.slug", "memory.task")
+_REWRITTEN = {f"{column.table}.{column.name}" for column in scope.COLUMNS} | {"blobs.data", *_SLUGS}
 
 
 class Leftover(NamedTuple):
@@ -63,7 +64,9 @@ def _in_databases(root: Path, matcher: Matcher, applied: bool) -> Iterator[Lefto
     columns = [one for one in _columns(path, matcher) if applied or one not in _REWRITTEN]
     if columns:
         state = f"{_HOLDS} in {', '.join(columns)}, which cannot be rewritten"
-        yield Leftover(str(path), state, "A slug, path, branch or test id goes only with the record that has it.")
+        yield Leftover(
+            str(path), state, "A path, a branch, a test id or a closed task's slug cannot be changed by this command."
+        )
     for file in (path, *sidecars(path), *([copy, *sidecars(copy)] if copy else [])) if applied else ():
         if not (columns and file == path) and _holds_bytes(file, matcher):
             yield Leftover(str(file), _HOLDS, "It mirrors the database." if columns else _OUTSIDE_RECORDS)

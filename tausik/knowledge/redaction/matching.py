@@ -14,6 +14,7 @@ from tausik.store.ledger import checked_text
 
 SECONDS_ALLOWED = 3.0
 _CHARACTERS_A_SECOND = 2_000_000
+_SHORTEST_PIECE, _LONGEST_PIECE = 6, 120
 
 
 class Matcher:
@@ -35,11 +36,14 @@ class Matcher:
         if self._is_regex:
             found = self._in_a_process(distinct) if distinct else {}
         else:
-            found = spans.spans_in(distinct, "|".join(map(re.escape, spellings(self._pattern))), re.IGNORECASE)
+            found = spans.spans_in(distinct, "|".join(_forms(self._pattern)), re.IGNORECASE)
         return {distinct[number]: where for number, where in found.items()}
 
     def remember(self, found: dict[str, spans.Spans]) -> None:
-        self.matched.update(text[start:end] for text, where in found.items() for start, end in where)
+        pieces = (text[start:end] for text, where in found.items() for start, end in where)
+        self.matched.update(
+            one for one in pieces if self._is_regex or len(one) >= min(map(len, spellings(self._pattern)))
+        )
 
     def _in_a_process(self, texts: list[str]) -> dict[int, spans.Spans]:
         seconds = SECONDS_ALLOWED + sum(map(len, texts)) / _CHARACTERS_A_SECOND
@@ -52,6 +56,14 @@ class Matcher:
             fix = "Avoid a repetition inside a repetition, as in (a+)+."
             raise TausikError("pattern-too-slow", message, fix) from error
         return {int(number): where for number, where in json.loads(answer).items()}
+
+
+def _forms(text: str) -> list[str]:
+    """As it is, and as pytest shortens it in a failure: its start, three dots, and its end."""
+    sizes = range(min(len(text) - 1, _LONGEST_PIECE), _SHORTEST_PIECE - 1, -1)
+    starts = (rf"{re.escape(text[:size])}(?=\.\.\.[^\s.])" for size in sizes)
+    ends = "|".join(re.escape(text[-size:]) for size in sizes)
+    return [*map(re.escape, spellings(text)), *starts, *([rf"(?<=\S\.\.\.)(?:{ends})"] if ends else [])]
 
 
 def marked(text: str, where: spans.Spans, label: str) -> str:

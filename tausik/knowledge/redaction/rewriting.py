@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 from tausik.errors import TausikError
 from tausik.git.commands import stage
 from tausik.knowledge import index, records
-from tausik.knowledge.redaction import leftovers, scope
+from tausik.knowledge.redaction import leftovers, scope, slugs
 from tausik.knowledge.redaction.leftovers import Leftover
 from tausik.knowledge.redaction.matching import Matcher, marked
 from tausik.knowledge.redaction.scope import Column, Rewrite
+from tausik.knowledge.redaction.slugs import Slug
 from tausik.store.blobs import store_blob
 from tausik.store.copies import copy_path
 from tausik.store.database import database_path, refusals
@@ -58,14 +59,25 @@ def redact(root: Path, pattern: str, label: str, reason: str, *, is_regex: bool,
     if not apply:
         with records.viewing(root) as db:
             changes = _plan(root, db, matcher, label)
-        return Redacted(False, [one for one, _, _ in changes], None, leftovers.find(root, matcher, applied=False))
+            holding = list(slugs.holding(db, matcher)) if db else []
+        touched, left = _listed(changes, holding)
+        return Redacted(False, touched, None, [*left, *leftovers.find(root, matcher, applied=False)])
     with records.changing(root) as ledger:
         changes = _plan(root, ledger.db, matcher, label)
-        for touched, cell, value in changes:
-            _overwrite(ledger, cell, value, touched._asdict() | {"label": label, "reason": reason})
+        holding, why = list(slugs.holding(ledger.db, matcher)), {"label": label, "reason": reason}
+        # The trace can never be deleted, so it must not repeat a slug that was made from the text.
+        exact = matcher.find(one.name for one, _, _ in changes if not one.name.isdecimal())
+        names = dict.fromkeys([*exact, *(one.slug for one in holding)], f"[redacted: {label}]")
+        for one, cell, value in changes:
+            _overwrite(ledger, cell, value, one._asdict() | why | {"name": names.get(one.name, one.name)})
+        touched, left = _listed(changes, holding)
+        for old in (one for one in holding if not one.is_signed):
+            new = slugs.replace(ledger, old)
+            touched = [one._replace(name=new) if (one.entity, one.name) == old[:2] else one for one in touched]
+            traced = Touched(old.entity, new, "slug", 1)._asdict() | why
+            insert_row(ledger.db, "redactions", {"uid": new_uid(), "at": now(), "record": new, **traced})
         index.catch_up(ledger.db, (index.TASK, index.JOURNAL))
     is_wiped = wipe(database_path(root), copy_path(root))
-    left = []
     if receipts := [Path(str(cell.key)) for _, cell, _ in changes if cell.column is _RECEIPT]:
         left.append(leftovers.OLD_RECEIPTS)
         try:
@@ -73,7 +85,7 @@ def redact(root: Path, pattern: str, label: str, reason: str, *, is_regex: bool,
         except TausikError as error:
             left.append(Leftover("git's index", f"may hold it: {error.message}", "Run `git add .tausik/receipts`."))
     left += leftovers.find(root, matcher, applied=True)
-    return Redacted(True, [one for one, _, _ in changes], is_wiped, left)
+    return Redacted(True, touched, is_wiped, left)
 
 
 def trace(root: Path, limit: int = 50) -> list[dict[str, Any]]:
@@ -84,6 +96,14 @@ def trace(root: Path, limit: int = 50) -> list[dict[str, Any]]:
             db.execute(f"SELECT {', '.join(columns)} FROM redactions ORDER BY id DESC LIMIT ?", (limit,)) if db else ()
         )
         return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def _listed(changes: list[tuple[Touched, _Cell, Any]], holding: list[Slug]) -> tuple[list[Touched], list[Leftover]]:
+    renamed = [Touched(one.entity, one.slug, "slug", 1) for one in holding if not one.is_signed]
+    state = "spells it, and is signed into its receipt"
+    fix = "Run `tausik task reopen` on it, delete its receipt, and run this again."
+    signed = [Leftover(f"the slug of the closed task {one.slug}", state, fix) for one in holding if one.is_signed]
+    return [*(one for one, _, _ in changes), *renamed], signed
 
 
 def _checked_trace(matcher: Matcher, label: str, reason: str) -> tuple[str, str]:
@@ -103,13 +123,10 @@ def _plan(root: Path, db: sqlite3.Connection | None, matcher: Matcher, label: st
     found = matcher.find(text for _, texts in cells for text in texts)
     matcher.remember(found)
     new = {text: marked(text, where, label) for text, where in found.items()}
-    # The trace can never be deleted, so it must not repeat a slug that was made from the text.
-    slugs = matcher.find(cell.name for cell, _ in cells if not cell.name.isdecimal())
     changes = []
     for cell, texts in cells:
         if count := sum(len(found.get(text, ())) for text in texts):
-            name = marked(cell.name, slugs[cell.name], label) if cell.name in slugs else cell.name
-            touched = Touched(cell.column.entity, name, cell.column.name, count)
+            touched = Touched(cell.column.entity, cell.name, cell.column.name, count)
             changes.append((touched, cell, cell.column.form(cell.value, lambda text: new.get(text, text))))
     return changes
 

@@ -1,4 +1,4 @@
-"""Where prose is kept. Slugs, statuses, times, paths and test ids are addresses, and are never rewritten."""
+"""Where prose is kept. Statuses, times, paths and test ids are addresses, and are never rewritten."""
 
 import json
 import zlib
