@@ -7,7 +7,7 @@ else
 PYTHON ?= python3
 BIN := $(VENV)/bin
 endif
-INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check
+INSTALL := "$(BIN)/python" -m pip install --quiet --no-compile --disable-pip-version-check
 STAMP := "$(BIN)/python" -c "import sys; open(sys.argv[1], 'w').close()"
 
 .PHONY: demo test lint dev
