@@ -31,3 +31,14 @@
   require_serial: true
   verbose: true
   minimum_pre_commit_version: 3.2.0
+- id: tausik-coherence
+  name: tausik coherence
+  description: The commit breaks no import, entry point, test, link or version.
+  entry: git-tausik-hook --from-repo coherence
+  language: python
+  stages: [pre-commit, pre-merge-commit]
+  always_run: true
+  pass_filenames: false
+  require_serial: true
+  verbose: true
+  minimum_pre_commit_version: 3.2.0

@@ -1,4 +1,4 @@
-"""The three hooks, in the project's own installation: git's state in, lines out."""
+"""The hooks, in the project's own installation: git's state in, lines out."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 from tausik.git.staging import Staged, message_file, staged
 from tausik.selection.edges import printable
 
-VERIFY, GATES, TRAILER = NAMES = ("verify", "gates", "trailer")
+VERIFY, GATES, TRAILER, COHERENCE = NAMES = ("verify", "gates", "trailer", "coherence")
 _SKIP = "TAUSIK_SKIP_HOOKS"
 
 
@@ -28,6 +28,8 @@ def run(hook: str, root: Path, message: str | None) -> None:
         lines = iter([f"skipped, by {_SKIP}; that is on record"])
     elif hook == TRAILER:  # a `files` or `exclude` for all hooks keeps the message's file from us
         lines = _link(root, commit, Path(message) if message else message_file(root), was_edited)
+    elif hook == COHERENCE:
+        lines = _examine(root, commit)
     else:
         lines = _judge(hook, root, commit)
     for line in lines:
@@ -60,6 +62,16 @@ def _judge(hook: str, root: Path, commit: Staged) -> Iterator[str]:
     for verdict in admitted.warnings:
         yield f"gate {verdict.gate}: {verdict.outcome}, which only warns"
         yield from (f"  {detail}" for detail in verdict.details)
+
+
+def _examine(root: Path, commit: Staged) -> Iterator[str]:
+    from tausik.coherence.commits import admit
+
+    admitted = admit(root, commit)
+    for finding in admitted.warnings:
+        yield from finding.lines()
+    for note in admitted.not_examined:
+        yield f"not examined: {note}"
 
 
 def _link(root: Path, commit: Staged, message: Path, was_edited: bool) -> Iterator[str]:

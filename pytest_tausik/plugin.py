@@ -48,6 +48,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         type=_shard,
         help="as --tausik, but run only part I of N of the selected tests; `tausik cache merge` joins the parts",
     )
+    group.addoption(
+        "--tausik-coherence", action="store_true", help="report the findings of `tausik coherence` as tests too"
+    )
     group.addoption("--tausik-trial", action="store_true", help=SUPPRESS)  # for runs that tausik itself starts
 
 
@@ -55,6 +58,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Parser) -> Generator[None]:
     """Start before conftest files and Django's settings are imported."""
     flags = early_config.known_args_namespace
+    coherence = None
+    if flags.tausik_coherence and not flags.tausik_trial:
+        sys.meta_path.insert(0, _OwnModules())
+        from pytest_tausik.coherence import Coherence
+
+        coherence = Coherence()
     if flags.tausik_trial:
         sys.meta_path.insert(0, _OwnModules())
         from pytest_tausik.trial import start_trial
@@ -68,6 +77,8 @@ def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Pa
         from pytest_tausik.session import start
 
         start(early_config, parser, _FIRST_SESSION)
+    if coherence:  # made before the session starts and registered after it, so as to stay outside it
+        early_config.pluginmanager.register(coherence, "tausik-coherence")
     return (yield)
 
 

@@ -12,6 +12,7 @@ CONFIG = ".pre-commit-config.yaml"
 STAGES = ("pre-commit", "pre-merge-commit", "commit-msg")
 INSTALL_TYPES, _DEFAULT_STAGES = "default_install_hook_types", "default_stages"
 _IDS = ("tausik-verify", "tausik-gates", "tausik-trailer")
+_REMOVED_IDS = (*_IDS, "tausik-coherence")  # which the user adds
 _ADDED, _WAS_EMPTY = "  # added by tausik init", "  # empty before tausik init"
 _LARGEST = 1 << 20
 _HOOK = """\
@@ -100,7 +101,7 @@ def without_ours(data: bytes) -> bytes:
     file = _File(data)
     for item in reversed(list(_our_items(file))):
         file.cut(item)
-    kept = [repo | {"hooks": [hook for hook in repo["hooks"] if hook["id"] not in _IDS]} for repo in file.repos]
+    kept = [repo | {"hooks": [hook for hook in repo["hooks"] if hook["id"] not in _REMOVED_IDS]} for repo in file.repos]
     repos = [repo for repo, was in zip(kept, file.repos, strict=True) if repo["hooks"] or not was["hooks"]]
     added = {line.partition(":")[0] for line in file.lines if line.rstrip().endswith(_ADDED)} - (
         {"repos"} if repos else set()
@@ -123,7 +124,7 @@ def _keys(settings: dict[str, Any], installed: Collection[str]) -> dict[str, lis
 
 def _our_items(file: _File) -> Iterator[yaml.Node]:
     for repo, node in zip(file.repos, file.value.value if file.repos else (), strict=True):
-        ours = [hook["id"] in _IDS for hook in repo["hooks"]]
+        ours = [hook["id"] in _REMOVED_IDS for hook in repo["hooks"]]
         if any(ours):
             hooks = _field(node, "hooks")[1].value
             yield from [node] if all(ours) else (hook for hook, is_ours in zip(hooks, ours, strict=True) if is_ours)

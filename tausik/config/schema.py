@@ -8,6 +8,7 @@ from tausik.errors import TausikError
 
 VERIFY, COMMIT, TASK_DONE = TRIGGERS = ("verify", "commit", "task-done")
 BLOCK, WARN = SEVERITIES = ("block", "warn")
+OFF = "off"
 _LONGEST_TIMEOUT = 86_400
 
 
@@ -27,7 +28,8 @@ class Checker:
         return TausikError("settings-invalid", f"{self._file}: {name} {problem}", fix)
 
     def project(self, table: object) -> dict[str, Any]:
-        return self._fields("", table, require_task=self._flag, inputs=self._inputs, **self._in_every_tier())
+        own = {"require_task": self._flag, "inputs": self._inputs, "coherence": self._coherence}
+        return self._fields("", table, **own, **self._in_every_tier())
 
     def user(self, table: object) -> dict[str, Any]:
         return self._fields("", table, **self._in_every_tier())
@@ -66,10 +68,20 @@ class Checker:
             "command": self._command,
             "trigger": self._triggers,
             "severity": lambda key, word: self._choice(key, word, SEVERITIES),
-            "files": lambda key, patterns: tuple(map(posix, self._strings(key, patterns))),
+            "files": self._patterns,
             "timeout": self._seconds,
         }
         return {name: self._fields(f"{key}.{name}", gate, **readers) for name, gate in self.table(key, value).items()}
+
+    def _coherence(self, key: str, value: object) -> dict[str, Any]:
+        return self._fields(key, value, exclude=self._patterns, severity=self._severities)
+
+    def _severities(self, key: str, value: object) -> dict[str, str]:
+        words = self.table(key, value).items()
+        return {code.lower(): self._choice(f"{key}.{code}", word, (*SEVERITIES, OFF)) for code, word in words}
+
+    def _patterns(self, key: str, value: object) -> tuple[str, ...]:
+        return tuple(map(posix, self._strings(key, value)))
 
     def _prove(self, key: str, value: object) -> dict[str, Any]:
         return self._fields(key, value, programs=self._strings, addresses=self._strings, timeout=self._seconds)

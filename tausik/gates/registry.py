@@ -1,22 +1,17 @@
 """Which gates are in force: those that plugins declare, with the settings laid over them."""
 
-import os
-import sys
 from collections.abc import Iterable
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import pluggy
 
+from tausik.config.plugins import entry_points
 from tausik.config.schema import COMMIT, TASK_DONE, VERIFY
 from tausik.config.settings import Settings
 from tausik.errors import describe
 from tausik.gates import api, ruff
 from tausik.gates.api import Gate
 from tausik.gates.command import words_of
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
 
 TESTS = "tests"  # pytest itself is this gate's check
 SETTABLE = ("enabled", "severity", "trigger", "files", "timeout", "command")
@@ -47,10 +42,8 @@ def declared(*plugins: object) -> list[InForce]:
 
     for plugin in (ruff, *plugins):
         add(plugin, "built in")
-    for point in _entry_points():
+    for point in entry_points():
         source = f"package {point.dist.name if point.dist else point.name}"
-        # A hook asks for this, and the plugin may be the project's own code.
-        sys.dont_write_bytecode |= bool(os.environ.get("PYTHONDONTWRITEBYTECODE"))
         try:
             add(point.load(), source)
         except Exception as error:  # its gates cannot be named, so one stands for them all
@@ -70,16 +63,6 @@ def in_force(gates: Iterable[InForce], settings: Settings) -> dict[str, InForce]
         origins = {key: chosen[key].origin if key in chosen else DEFAULT for key in SETTABLE}
         found[name] = InForce(gate, source, origins, problem or _problem(gate, default))
     return found
-
-
-def _entry_points() -> Iterable["EntryPoint"]:
-    """Importing importlib.metadata would be a third of a hook's time, and few environments have such a plugin."""
-    listed = (file for folder in sys.path for file in Path(folder).glob("*-info/entry_points.txt"))
-    if not any(map(os.path.isfile, sys.path)) and not any(b"[tausik]" in file.read_bytes() for file in listed):
-        return ()
-    from importlib.metadata import entry_points
-
-    return entry_points(group="tausik")
 
 
 def _problem(gate: Gate, default: Gate) -> str | None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from tausik.git.worktrees import find_worktree, main_root
 
 HOME_NAME = ".tausik"
-KEYS, RECEIPTS = "keys", "receipts"
+KEYS, RECEIPTS, COHERENCE = "keys", "receipts", "coherence"
 _PRIVATE = b"\n**/.tausik/cache/\n**/.tausik/tausik.db*\n"
-_SHARING = b"/*\n!/.gitignore\n!/keys/\n!/receipts/\n*.partial\n"
+_SHARING = b"/*\n!/.gitignore\n!/keys/\n!/receipts/\n!/coherence/\n*.partial\n"
 
 
 def is_initialised(root: Path) -> bool:

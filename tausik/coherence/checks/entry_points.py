@@ -1,0 +1,48 @@
+"""Scripts and entry points in pyproject.toml that lead nowhere."""
+
+import re
+from collections.abc import Iterator
+
+from tausik.coherence.api import BLOCK, WARN, Check, Finding, Project, hookimpl
+from tausik.coherence.layout import PYPROJECT
+from tausik.coherence.modules import join
+
+_TARGET = re.compile(r"\s*(\w+(?:\.\w+)*)\s*(?::\s*([\w.]+))?\s*(?:\[.*\])?\s*").fullmatch
+_RENAMES_PACKAGES = re.compile(r"package[-_]dir|\bsources\b|force-include|module-name|\bto\s*=|maturin|scikit").search
+
+
+@hookimpl
+def tausik_checks() -> list[Check]:
+    return [Check("entry-points", _check)]
+
+
+def _check(project: Project) -> Iterator[Finding]:
+    layout = project.layout
+    if layout.pyproject is None:
+        project.not_examined.append(f"{PYPROJECT}: it is not valid TOML")
+    groups = [("project", "scripts"), ("project", "gui-scripts"), ("tool", "poetry", "scripts")]
+    for keys in (("project", "entry-points"), ("tool", "poetry", "plugins")):
+        groups += [(*keys, group) for group in layout.table(*keys)]
+    for keys in groups:
+        for name, target in layout.table(*keys).items():
+            parts = _TARGET(target) if isinstance(target, str) else None
+            if parts and (problem := _problem(project, parts[1], parts[2] or "")):
+                # What another group's value means is up to the program that reads it.
+                severity = BLOCK if problem[1] and (parts[2] or keys[-1] == "pytest11") else WARN
+                message = f"{name} in [{'.'.join(keys)}] leads to {target}, but {problem[0]}"
+                line, fix = layout.line_of(name, target), "Correct the entry, or remove it."
+                yield Finding("broken-entry-point", severity, PYPROJECT, line, message, fix, f"{keys[-1]} {name}")
+
+
+def _problem(project: Project, module: str, attribute: str) -> tuple[str, bool] | None:
+    """And whether it is sure."""
+    modules, top = project.modules, module.partition(".")[0]
+    if not modules.is_known(top) and not _RENAMES_PACKAGES(project.layout.build_settings):
+        return f"the project has no {top}", False
+    starts = modules.starts(PYPROJECT, 0, module)
+    names_file = any(project.tree.has(join(start, f"{module.replace('.', '/')}/{attribute}")) for start in starts)
+    names = [attribute.partition(".")[0]] if attribute and not names_file else []
+    for gap in modules.unexplained(modules.gaps(starts, module, names)):
+        lack = f"{modules.file_of(gap.place)} does not define {gap.name}"
+        return lack if gap.name else f"there is no {gap.would_be[0]}", gap.is_sure
+    return None

@@ -1,0 +1,92 @@
+"""Links in the docs to a file or an anchor that is not there."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from tausik.coherence.api import BLOCK, WARN, Check, Finding, Project, hookimpl
+from tausik.coherence.reading.prose import loosely
+from tausik.coherence.tree import folders_above
+
+# An address, a path from a site's root, a template, or a placeholder.
+_IS_ELSEWHERE = re.compile(r"^([a-zA-Z][\w+.-]*:|/|~|www\.)|[{}$*<>|@\\]|\.\.\.|(^|/)path/to/").search
+_NAMES_FILE = re.compile(
+    r"(?i)\.(md|markdown|rst|txt|pyi?|ipynb|toml|cfg|ini|ya?ml|json|csv|sql|sh|png|jpe?g|gif|svg|webp|pdf|lock)$"
+    r"|(^|/)(licen[sc]e|copying|notice|authors|changelog|makefile|dockerfile)$"
+).search
+_IS_TEMPLATE = re.compile(r"(?i)template|(^|/)_?(includes?|partials?)/").search  # it is shown from another place
+_IS_GIVEN_BY_VIEWER = re.compile(r"(?i)top|readme.*|L\d+.*|fn.*\d|.*[./=].*|").fullmatch
+_SITES = ("conf.py", "mkdocs.yml", "mkdocs.yaml", "_config.yml", "_toc.yml", "book.toml", "_quarto.yml", "myst.yml")
+_SITES += ("docusaurus.config.js", "docusaurus.config.ts", "hugo.toml", "zensical.toml", ".nojekyll", "_sidebar.md")
+
+
+class _Link(NamedTuple):
+    path: str
+    line: int
+    written: str
+    target: str  # from the project's root
+    anchor: str
+
+
+@hookimpl
+def tausik_checks() -> list[Check]:
+    return [Check("links", _check)]
+
+
+def _check(project: Project) -> Iterator[Finding]:
+    links = list(_links(project))
+    missing = [link for link in links if not project.tree.may_have(link.target)]
+    ignored = project.tree.ignored(link.target for link in missing)
+    for link in missing:
+        if link.target not in ignored and (severity := _of_missing_file(project, link)):
+            message = f"the link to {link.written} is broken: there is no {link.target}"
+            fix = "Correct the link, or remove it."
+            yield Finding("broken-link", severity, link.path, link.line, message, fix, link.target)
+    for link in links:
+        if _lacks_anchor(project, link):
+            severity = WARN if _is_in_site(project, link.path) or link.path.endswith(".rst") else BLOCK
+            message = f"the link to {link.written} is broken: {link.target} has no such heading or anchor"
+            fix = "Point it at a heading that the page has."
+            yield Finding("broken-anchor", severity, link.path, link.line, message, fix, link.written)
+
+
+def _links(project: Project) -> Iterator[_Link]:
+    for path, document in project.documents.items():
+        for line, written in () if _IS_TEMPLATE(path) else document.links:
+            if not _IS_ELSEWHERE(written):
+                address, _, anchor = written.partition("#")
+                name = unquote(address.partition("?")[0]).replace("\0", "")
+                target = posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) if name else path
+                yield _Link(path, line, written, target, unquote(anchor).removeprefix("user-content-"))
+
+
+def _of_missing_file(project: Project, link: _Link) -> str | None:
+    """A site's build makes pages and addresses of its own, and a page may be included in another."""
+    in_site = _is_in_site(project, link.path) or link.path.endswith(".rst")
+    if link.target in project.former_files:
+        return WARN if in_site and not _NAMES_FILE(link.target) else BLOCK
+    if any(path.startswith(f"{link.target}/") for path in project.former_files):
+        return WARN
+    if not _NAMES_FILE(link.target) or re.match(r"[\w-]+\.(com|org|io|net|dev)/", link.written):
+        return None
+    if project.tree.has("PKG-INFO"):
+        project.not_examined.append("links to files that this source release may have left out")
+        return None
+    return WARN if in_site else BLOCK
+
+
+def _lacks_anchor(project: Project, link: _Link) -> bool:
+    page = project.documents.get(link.target)
+    if page is None or page.anchors is None or _IS_GIVEN_BY_VIEWER(link.anchor) or not loosely(link.anchor):
+        return False
+    # Under Sphinx, a bare anchor may be a label on any page, and those of reStructuredText are not read.
+    is_label = link.written.startswith("#") and _is_in_site(project, link.path, ("conf.py", "myst.yml", "_toc.yml"))
+    return not is_label and loosely(link.anchor) not in page.anchors.split()
+
+
+def _is_in_site(project: Project, path: str, markers: tuple[str, ...] = _SITES) -> bool:
+    """A site's settings at the root say nothing of the README beside them."""
+    folders = folders_above(path) if "/" in path else ()
+    return any(project.tree.has(posixpath.join(folder, name)) for folder in folders for name in markers)

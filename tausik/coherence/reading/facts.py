@@ -1,0 +1,46 @@
+"""The shapes of what is read. A set of words is one string, with spaces between them, which loads much faster."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# Where an import stands.
+AT_TOP, IN_FUNCTION, CONDITIONAL, GUARDED = range(4)
+# Why a test cannot run.
+REDEFINED, HAS_CONSTRUCTOR = "redefined", "constructor"
+
+
+class Module(NamedTuple):
+    imports: Sequence[tuple[int, int, str, list[str], int]]  # line, leading dots, module, names taken, where it stands
+    names: str  # that it binds; also CLASS.MEMBER, and CLASS.* where there may be more
+    is_open: bool  # it may have any name
+    makes_modules: bool  # by sys.modules, __path__ or an import hook
+    hands_itself_out: bool  # to code that may add names to it
+    injects: Sequence[str]  # the names that it sets in what it imports
+    patches: Sequence[str]  # the imported things in which it sets computed names
+    words: str  # in its strings, that may name a module
+    loads: bool  # code, by computed names
+    runs: bool  # as a script
+    checkers: str  # its functions that assert
+    raisers: str  # those that raise
+    versions: Sequence[tuple[int, str, str]]  # line, variable, value
+
+    def may_define(self, name: str) -> bool:
+        """Takes a name as Python qualifies it."""
+        names, parts = set(self.names.split()), name.split(".")
+        inherited = (".".join([*parts[:end], "*"]) for end in range(1, len(parts)))
+        has_star = any(taken == ["*"] for _, _, _, taken, _ in self.imports)
+        return self.is_open or has_star or name in names or not names.isdisjoint(inherited)
+
+
+class Tests(NamedTuple):
+    dead: Sequence[tuple[int, str, str, int, bool]]  # line, name, why, the line of the cause, whether that is sure
+    unchecked: Sequence[tuple[int, str, list[str]]]  # line, name, the names that it uses
+    forms: Sequence[tuple[int, str, str, bool]]  # line, name, digest, whether it means the same in another file
+
+
+class Document(NamedTuple):
+    links: Sequence[tuple[int, str]]
+    citations: Sequence[tuple[int, str]]  # code spans that look like a path or a test's id
+    anchors: str | None  # None: some are generated
+    words: str  # that may name a module
+    pins: Sequence[tuple[int, str, str]]  # line, distribution and version in a command that installs it

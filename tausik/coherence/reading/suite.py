@@ -1,0 +1,166 @@
+"""The tests of a file: which cannot run, which check nothing, and the form of each."""
+
+import ast
+import hashlib
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from tausik.coherence.reading.facts import HAS_CONSTRUCTOR, REDEFINED, Module, Tests
+from tausik.coherence.reading.python import asserts, identifiers, module_of
+from tausik.proof.forms import Source
+from tausik.selection.syntax.module import FUNCTIONS, Function, all_statements, chain, parameters, parse
+
+_Definition = Function | ast.ClassDef
+# What does the checking in a test with no assertion; and the words by which its author says that none is meant.
+_NEEDS_NONE = re.compile(
+    r"(?i)smoke|benchmark|(simplefilter|filterwarnings)\(\s*.error|doctest|check=True|check_(call|output)|snapshot"
+    r"|mark\.\w*(compare|timeout|limit|leak|fail)"
+    r"|(not|n't|nt|no|never|without)[ _](\w+[ _]){0,2}(rais|throw|crash|fail|error|exception|hang|warn|blow)"
+).search
+_KNOWS_ITS_NAME = re.compile(r"request|_testMethodName|id|__doc__|\w*(snapshot|regression|golden|image_comp|vcr)\w*")
+_SETS_THE_STAGE = re.compile(rb"autouse|pytestmark|def (setup|teardown)|importorskip|import \*").search
+
+
+def read(text: bytes) -> tuple[Module, Tests]:
+    source = Source(text)
+    body = source.statements or parse(source.text)  # which raises if it has none because it does not parse
+    module = module_of(text, body)
+    return module, _Reader(source, module).tests()
+
+
+class _Reader:
+    def __init__(self, source: Source, module: Module) -> None:
+        self._source, self._lines = source, source.text.split(b"\n")
+        self._bound = set(module.names.split())
+        self._members = {name.rpartition(".")[2] for name in self._bound}
+        self._imported = {
+            alias.asname
+            or alias.name.partition(".")[0]: f"{getattr(one, 'level', 0)} {getattr(one, 'module', '')} {alias.name}"
+            for one in source.statements
+            if isinstance(one, ast.Import | ast.ImportFrom)
+            for alias in one.names
+        }
+        self._is_bare = not _SETS_THE_STAGE(source.text)
+
+    def tests(self) -> Tests:
+        dead, unchecked, forms = [], [], []
+        for prefix, body in _scopes(self._source.statements, ""):
+            dead += self._dead(prefix, body)
+            last = {one.name: one for one in body if isinstance(one, _Definition)}
+            for test in (one for one in last.values() if isinstance(one, FUNCTIONS) and _is_test(one)):
+                name = prefix + test.name
+                if self._source.is_marked_off(name):
+                    continue
+                if (used := self._names_if_unchecked(name, test)) is not None:
+                    unchecked.append((test.lineno, name, used))
+                if form := self._form(test, prefix):
+                    forms.append((test.lineno, name, *form))
+        return Tests(dead, unchecked, forms)
+
+    def _dead(self, prefix: str, body: list[ast.stmt]) -> Iterator[tuple[int, str, str, int, bool]]:
+        earlier: dict[str, _Definition] = {}
+        for one in (one for one in body if isinstance(one, _Definition)):
+            first = earlier.get(one.name)
+            if first and _is_test(first) and not self._is_mentioned(first.name, first.lineno, _header_end(one)):
+                yield (
+                    first.lineno,
+                    prefix + one.name,
+                    REDEFINED,
+                    one.lineno,
+                    all(map(_only_marks, first.decorator_list)),
+                )
+            earlier[one.name] = one
+        for one in earlier.values():
+            if isinstance(one, ast.ClassDef) and _is_test(one) and _is_plain(one):
+                for made in (inner for inner in one.body if getattr(inner, "name", "") in ("__init__", "__new__")):
+                    if not self._is_mentioned(one.name, one.end_lineno or 0, len(self._lines)):
+                        yield one.lineno, prefix + one.name, HAS_CONSTRUCTOR, made.lineno, True
+
+    def _is_mentioned(self, name: str, after: int, until: int) -> bool:
+        """What is called, kept or inherited from may run after all."""
+        return any(after < line <= until for line in self._mentions.get(name, ()))
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for node in ast.walk(ast.Module(self._source.statements, [])):
+            if isinstance(node, ast.Name | ast.Attribute):
+                found.setdefault(chain(node)[-1], []).append(node.lineno)
+        return found
+
+    def _names_if_unchecked(self, name: str, test: Function) -> list[str] | None:
+        statements = list(all_statements(test.body))
+        if any(isinstance(one, ast.Raise) or (asserts(one) and not _always_holds(one)) for one in statements):
+            return None
+        written = b"\n".join(self._lines[min(one.lineno for one in (test, *test.decorator_list)) - 1 : test.end_lineno])
+        if _NEEDS_NONE(written.decode("utf-8", "replace")) or not all(map(_only_marks, test.decorator_list)):
+            return None
+        given = {parameter.arg for parameter in parameters(test)}
+        for called in (chain(node.func) for node in ast.walk(test) if isinstance(node, ast.Call)):
+            is_inherited = called[0] == "self" and len(called) == 2 and called[1] not in self._members
+            if is_inherited or called[-1].startswith(("test", "skip", "xfail")) or called in {(one,) for one in given}:
+                return None
+        return None if self._source.checks(name) else sorted(self._source.names(name))
+
+    def _form(self, test: Function, prefix: str) -> tuple[str, bool] | None:
+        body = test.body[ast.get_docstring(test, clean=False) is not None :]
+        if all(isinstance(one, ast.Pass | ast.Raise) or _is_constant(one) for one in body):
+            return None
+        parts: list[ast.AST] = [test.args, *test.decorator_list, *body]
+        written = "\n".join([type(test).__name__, *map(ast.dump, parts)])
+        words = set(re.findall(r"(?:id|arg|attr)='(\w+)'", written))
+        if any(map(_KNOWS_ITS_NAME.fullmatch, words)):
+            return None
+        outer = sorted(words & self._bound)
+        is_portable = self._is_bare and not prefix and "__file__" not in words and all(map(self._imported.get, outer))
+        origins = [self._imported.get(word) for word in outer]
+        return hashlib.sha256(ascii([prefix, written, origins]).encode()).hexdigest()[:16], is_portable
+
+
+def _scopes(body: list[ast.stmt], prefix: str) -> Iterator[tuple[str, list[ast.stmt]]]:
+    if any(isinstance(one, ast.Assign) and "__test__" in identifiers(one.targets) for one in body):
+        return
+    yield prefix, body
+    for one in {one.name: one for one in body if isinstance(one, ast.ClassDef)}.values():
+        if _is_test(one):
+            yield from _scopes(one.body, f"{prefix}{one.name}::")
+
+
+def _is_test(definition: _Definition) -> bool:
+    if isinstance(definition, ast.ClassDef):
+        is_named = definition.name.startswith("Test") or any(
+            chain(one)[-1].endswith("TestCase") for one in definition.bases
+        )
+        return is_named and any(isinstance(one, _Definition) and _is_test(one) for one in definition.body)
+    is_other = any(
+        "fixture" in word or word in ("overload", "property", "setter")
+        for word in identifiers(definition.decorator_list)
+    )
+    return definition.name.startswith("test") and not is_other
+
+
+def _is_plain(holder: ast.ClassDef) -> bool:
+    """A base may be unittest's, whose classes do have a constructor."""
+    is_switched = "__test__" in identifiers(one for one in holder.body if isinstance(one, ast.Assign | ast.AnnAssign))
+    has_base = any(chain(base) != ("object",) for base in holder.bases)
+    return not (has_base or is_switched or holder.keywords) and all(map(_only_marks, holder.decorator_list))
+
+
+def _only_marks(decorator: ast.expr) -> bool:
+    """Any other may register the test under another name, or do the checking."""
+    parts = chain(decorator.func if isinstance(decorator, ast.Call) else decorator)
+    return not {"mark", "patch", "staticmethod", "classmethod", "unittest"}.isdisjoint(parts)
+
+
+def _header_end(definition: _Definition) -> int:
+    """A class's body runs before its name is bound anew."""
+    return (definition.end_lineno or 0) if isinstance(definition, ast.ClassDef) else definition.body[0].lineno
+
+
+def _always_holds(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Assert) and isinstance(statement.test, ast.Constant) and bool(statement.test.value)
+
+
+def _is_constant(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
