@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tausik.git.staging import Staged, message_file, staged
+from tausik.reasons import capped
 from tausik.selection.edges import printable
 
 VERIFY, GATES, TRAILER, COHERENCE = NAMES = ("verify", "gates", "trailer", "coherence")
@@ -68,8 +69,7 @@ def _examine(root: Path, commit: Staged) -> Iterator[str]:
     from tausik.coherence.commits import admit
 
     admitted = admit(root, commit)
-    for finding in admitted.warnings:
-        yield from finding.lines()
+    yield from capped([line for finding in admitted.warnings for line in finding.lines()])
     for note in admitted.not_examined:
         yield f"not examined: {note}"
 

@@ -46,7 +46,7 @@ class Coherence:
         if hasattr(config, "workerinput") or config.option.collectonly or (shard and shard[0] > 1):
             return (yield)
         recording = config.pluginmanager.get_plugin("tausik-session")
-        results = [("examination", "failed", "the checks could not be started")]
+        results: list[tuple[str, _Outcome, str]] = [("examination", "failed", "the checks could not be started")]
         with recording.guard() if recording else nullcontext():
             results = list(self._examine(config))  # before a test can leave files behind
         done = yield

@@ -45,7 +45,7 @@ def coherence(baseline: bool, form: str) -> int:
 
 def _record(root: Path) -> None:
     recorded = runner.record_baseline(root, _progress)
-    done = f"Recorded {counted(recorded.count, 'finding')} in {recorded.file}"
+    done = f"Recorded {counted(recorded.findings, 'finding')} in {recorded.file}"
     emit(recorded._asdict(), [*_not_examined(recorded.not_examined), done])
     hint("It is staged: commit it." if recorded.is_staged else "To track it, add it with `git add --force`.")
 

@@ -18,6 +18,6 @@ def former_files(tree: Tree, cache: Cache) -> set[str]:
         span = f"{seen}..{tree.commit}" if is_behind else tree.commit
         options = ("--format=", "--name-only", "-z", "--no-renames", "--diff-filter=A", "--root", "--no-show-signature")
         added = records(ask(tree.root, "log", *options, span, "--"))
-        names = sorted({*(names if is_behind else ()), *from_top(tree.root, added)})
+        names = sorted({*(names if is_behind else ()), *added})
         cache.put(_KEY, [tree.commit, names])
-    return {path for path in names if not tree.may_have(path)}
+    return {path for path in from_top(tree.root, names) if not tree.may_have(path)}

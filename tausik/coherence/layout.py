@@ -49,7 +49,7 @@ class Layout:
     @cached_property
     def import_roots(self) -> dict[str, str]:
         """Each folder that is surely on the import path -> the folder of the code for which it is."""
-        marked = {folder for folder, _, name in (path.rpartition("/") for path in self._tree.files) if name in _MARKERS}
+        marked = {folder for name in _MARKERS for folder in self._tree.by_name.get(name, ())}
         roots = {
             posixpath.join(home, inner).rstrip("/"): home for home in sorted({"", *marked}) for inner in ("", "src")
         }

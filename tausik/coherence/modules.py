@@ -15,7 +15,10 @@ _COMPILED = (".c", ".cc", ".cpp", ".pyx", ".rs", ".f90", ".go", ".zig", ".proto"
 _BECOMES_MODULE = (".py", ".pyi", ".pyw", ".pyc", ".so", ".pyd", ".in", ".tmpl", ".i", *_COMPILED)
 _IN_EVERY_MODULE = (
     "*",
-    *(f"__{name}__" for name in ("doc", "file", "name", "path", "package", "spec", "loader", "dict")),
+    *(
+        f"__{name}__"
+        for name in ("doc", "file", "name", "path", "package", "spec", "loader", "dict", "builtins", "annotations")
+    ),
 )
 _IS_GENERATED = re.compile(r"_*version_*|\w+_pb2(_grpc)?").fullmatch
 
@@ -67,14 +70,14 @@ class Modules:
 
     def starts(self, importer: str, level: int, module: str) -> list[str]:
         """The folders that the import may start from. None if it may as well be of something installed."""
-        folder = importer.rpartition("/")[0]
+        above = list(folders_above(importer))
         if level:
-            return [one for one in list(folders_above(importer))[level - 1 : level] if self.is_package(one)]
+            return [one for one in above[level - 1 : level] if self.is_package(one)]
         top = module.partition(".")[0]
         if top not in self._homes or self._is_foreign(top):
             return []
         sure = [root for root in self.roots_for(importer) if self.file_of(join(root, top))]
-        rivals = (home for home in sorted(self._homes[top]) if home == folder or not self.is_package(home))
+        rivals = (home for home in sorted(self._homes[top]) if home in above or not self.is_package(home))
         return list(dict.fromkeys([*sure, *rivals])) if sure else []
 
     def gaps(self, starts: Sequence[str], module: str, names: Sequence[str]) -> list[Gap]:
@@ -102,13 +105,13 @@ class Modules:
                 is_missing = self._lists_its_modules(parent) and not self._tree.may_have(place)
                 if not is_missing or part in self._injected or parts[depth - 1] in self._patched:
                     return []
-                return [Gap(place, None, not self._has_compiled_code)]
+                return [Gap(place, None, not self._has_compiled_code and (self._tree.in_git or part[0] != "_"))]
         file = self.file_of(place)
         offered = self._offered(file) if file and names else None
         if file is None or offered is None or place.rpartition("/")[2] in self._patched:
             return []
         lacking = [name for name in names if name not in offered and join(place, name) not in self._places]
-        is_sure = not self._python[file].hands_itself_out and not (self.is_package(place) and self._has_compiled_code)
+        is_sure = not self._python[file].may_gain_names and not (self.is_package(place) and self._has_compiled_code)
         return [
             Gap(place, name, is_sure)
             for name in lacking
@@ -135,9 +138,11 @@ class Modules:
         waiting = [file]
         for path in waiting:
             module = self._python.get(path)
-            if module is None or module.is_open or module.makes_modules:
+            has_twin = self._tree.has(f"{path}i") or self._tree.has(f"{path}x")  # a stub, or Cython
+            if module is None or module.is_open or module.makes_modules or has_twin:
                 return None
-            names.update(module.names.split())
+            bound = module.names.split()
+            names.update(bound if path.endswith("__init__.py") else (name.removesuffix(".*") for name in bound))
             for _, level, source, taken, _ in module.imports:
                 if taken == ["*"]:
                     starts = self.starts(path, level, source)

@@ -32,7 +32,7 @@ class Examination(NamedTuple):
 
 class Recorded(NamedTuple):
     file: str
-    count: int
+    findings: int
     is_staged: bool
     not_examined: list[str]
 

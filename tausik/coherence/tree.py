@@ -42,6 +42,14 @@ class Tree:
         parents = {path.rpartition("/")[0] for path in self.content.files}
         return {"", ".", *parents, *(folder for parent in parents for folder in folders_above(parent))}
 
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        """A file's name -> the folders that have one."""
+        found: dict[str, list[str]] = {}
+        for folder, _, name in (path.rpartition("/") for path in self.files):
+            found.setdefault(name, []).append(folder)
+        return found
+
     def at(self, commit: str) -> "Tree":
         """The same project at a commit, without asking git again for the texts that the two share."""
         other = held_by_git(self.root, commit, commit)

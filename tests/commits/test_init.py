@@ -163,7 +163,9 @@ def test_a_hook_that_the_user_put_beside_ours_stays():
 
 def test_the_local_entry_and_the_manifest_say_the_same():
     manifest = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
-    for local, published in zip(yaml.safe_load(with_ours(b"", []))["repos"][0]["hooks"], manifest, strict=True):
+    opted_in = yaml.safe_load((CHECKOUT / "docs/hooks.md").read_text().split("```yaml\n")[2].partition("```")[0])
+    hooks = [*yaml.safe_load(with_ours(b"", []))["repos"][0]["hooks"], *opted_in[0]["hooks"]]
+    for local, published in zip(hooks, manifest, strict=True):
         differing = {key for key in local if local[key] != published.get(key, True)}
         assert differing == {"entry", "language"}
 

@@ -20,9 +20,9 @@ def _check(project: Project) -> Iterator[Finding]:
     layout = project.layout
     if layout.pyproject is None:
         project.not_examined.append(f"{PYPROJECT}: it is not valid TOML")
-    groups = [("project", "scripts"), ("project", "gui-scripts"), ("tool", "poetry", "scripts")]
-    for keys in (("project", "entry-points"), ("tool", "poetry", "plugins")):
-        groups += [(*keys, group) for group in layout.table(*keys)]
+    groups: list[tuple[str, ...]] = [("project", "scripts"), ("project", "gui-scripts"), ("tool", "poetry", "scripts")]
+    for kind in (("project", "entry-points"), ("tool", "poetry", "plugins")):
+        groups += [(*kind, group) for group in layout.table(*kind)]
     for keys in groups:
         for name, target in layout.table(*keys).items():
             parts = _TARGET(target) if isinstance(target, str) else None

@@ -28,8 +28,15 @@ def _check(project: Project) -> Iterator[Finding]:
         if gap in real:
             # A test may make the module that it goes on to import.
             surely_runs = where == AT_TOP or (where == IN_FUNCTION and path not in project.tests)
-            yield _finding(project, path, line, source, gap._replace(is_sure=gap.is_sure and surely_runs))
+            is_sure = gap.is_sure and surely_runs and not _may_be_installed(project, source.partition(".")[0])
+            yield _finding(project, path, line, source, gap._replace(is_sure=is_sure))
     yield from _of_former_modules(project)
+
+
+def _may_be_installed(project: Project, top: str) -> bool:
+    """A folder such as alembic/ or docker/ has the name of the package that the import means."""
+    installed = [folder for folder in sys.path if folder.endswith("-packages")]
+    return top.lower() not in ("", project.layout.name) and PathFinder.find_spec(top, installed) is not None
 
 
 def _finding(project: Project, path: str, line: int, source: str, gap: Gap) -> Finding:

@@ -2,24 +2,27 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from tausik.coherence.api import BLOCK, WARN, Check, Finding, Project, hookimpl
 from tausik.coherence.reading.prose import loosely
-from tausik.coherence.tree import folders_above
 
 # An address, a path from a site's root, a template, or a placeholder.
-_IS_ELSEWHERE = re.compile(r"^([a-zA-Z][\w+.-]*:|/|~|www\.)|[{}$*<>|@\\]|\.\.\.|(^|/)path/to/").search
+_IS_ELSEWHERE = re.compile(
+    r"^([a-zA-Z][\w+.-]*:|/|~|www\.)|[{}$*<>|@\\]|\.\.\.|(^|/)path/to/|\.\./(blob|tree|raw|wiki|-)/"
+).search
 _NAMES_FILE = re.compile(
     r"(?i)\.(md|markdown|rst|txt|pyi?|ipynb|toml|cfg|ini|ya?ml|json|csv|sql|sh|png|jpe?g|gif|svg|webp|pdf|lock)$"
     r"|(^|/)(licen[sc]e|copying|notice|authors|changelog|makefile|dockerfile)$"
 ).search
 _IS_TEMPLATE = re.compile(r"(?i)template|(^|/)_?(includes?|partials?)/").search  # it is shown from another place
 _IS_GIVEN_BY_VIEWER = re.compile(r"(?i)top|readme.*|L\d+.*|fn.*\d|.*[./=].*|").fullmatch
-_SITES = ("conf.py", "mkdocs.yml", "mkdocs.yaml", "_config.yml", "_toc.yml", "book.toml", "_quarto.yml", "myst.yml")
-_SITES += ("docusaurus.config.js", "docusaurus.config.ts", "hugo.toml", "zensical.toml", ".nojekyll", "_sidebar.md")
+_HAS_LABELS = re.compile(r"conf\.py|myst\.yml|_toc\.yml").fullmatch
+_MAKES_SITE = re.compile(
+    r"conf\.py|(mkdocs|myst|_config|_toc|_quarto)\.ya?ml|(book|hugo|zensical)\.toml|(docusaurus|astro)\.config\.\w+|\.nojekyll"
+).fullmatch
 
 
 class _Link(NamedTuple):
@@ -74,7 +77,8 @@ def _of_missing_file(project: Project, link: _Link) -> str | None:
     if project.tree.has("PKG-INFO"):
         project.not_examined.append("links to files that this source release may have left out")
         return None
-    return WARN if in_site else BLOCK
+    is_from_root = project.tree.has(link.written.partition("#")[0].removeprefix("./"))
+    return WARN if in_site or is_from_root else BLOCK
 
 
 def _lacks_anchor(project: Project, link: _Link) -> bool:
@@ -82,11 +86,11 @@ def _lacks_anchor(project: Project, link: _Link) -> bool:
     if page is None or page.anchors is None or _IS_GIVEN_BY_VIEWER(link.anchor) or not loosely(link.anchor):
         return False
     # Under Sphinx, a bare anchor may be a label on any page, and those of reStructuredText are not read.
-    is_label = link.written.startswith("#") and _is_in_site(project, link.path, ("conf.py", "myst.yml", "_toc.yml"))
+    is_label = link.written.startswith("#") and _is_in_site(project, link.path, _HAS_LABELS)
     return not is_label and loosely(link.anchor) not in page.anchors.split()
 
 
-def _is_in_site(project: Project, path: str, markers: tuple[str, ...] = _SITES) -> bool:
-    """A site's settings at the root say nothing of the README beside them."""
-    folders = folders_above(path) if "/" in path else ()
-    return any(project.tree.has(posixpath.join(folder, name)) for folder in folders for name in markers)
+def _is_in_site(project: Project, path: str, is_marker: Callable[[str], object] = _MAKES_SITE) -> bool:
+    """A site's settings are above its pages, or anywhere if those are in docs/. The README is not one of them."""
+    homes = (folder for name, folders in project.tree.by_name.items() if is_marker(name) for folder in folders)
+    return "/" in path and any(path.startswith((f"{home}/" if home else "", "doc/", "docs/")) for home in homes)

@@ -11,10 +11,12 @@ REDEFINED, HAS_CONSTRUCTOR = "redefined", "constructor"
 
 class Module(NamedTuple):
     imports: Sequence[tuple[int, int, str, list[str], int]]  # line, leading dots, module, names taken, where it stands
-    names: str  # that it binds; also CLASS.MEMBER, and CLASS.* where there may be more
+    # What it binds; also CLASS.MEMBER, and NAME.* where there may be more members. `from . import x` gives only x.*,
+    # since in an __init__.py it binds nothing that was not there.
+    names: str
     is_open: bool  # it may have any name
     makes_modules: bool  # by sys.modules, __path__ or an import hook
-    hands_itself_out: bool  # to code that may add names to it
+    may_gain_names: bool  # from the code that it calls
     injects: Sequence[str]  # the names that it sets in what it imports
     patches: Sequence[str]  # the imported things in which it sets computed names
     words: str  # in its strings, that may name a module
@@ -27,7 +29,7 @@ class Module(NamedTuple):
     def may_define(self, name: str) -> bool:
         """Takes a name as Python qualifies it."""
         names, parts = set(self.names.split()), name.split(".")
-        inherited = (".".join([*parts[:end], "*"]) for end in range(1, len(parts)))
+        inherited = (".".join([*parts[:end], "*"]) for end in range(1, len(parts) + 1))
         has_star = any(taken == ["*"] for _, _, _, taken, _ in self.imports)
         return self.is_open or has_star or name in names or not names.isdisjoint(inherited)
 

@@ -24,7 +24,7 @@ def loosely(anchor: str) -> str:
 
 
 def document(lines: list[str], links: Numbered, spans: Numbered, anchors: Iterable[str] | None) -> Document:
-    pins = [(row, *pin) for row, line in enumerate(lines, 1) if "==" in line for pin in _PIN.findall(line)]
+    pins = [(row, pin[0], pin[1]) for row, line in enumerate(lines, 1) if "==" in line for pin in _PIN.findall(line)]
     citations = [(row, span) for row, span in spans if len(span) < 1000 and _IS_CITATION(span)]
     named = None if anchors is None else joined(map(loosely, anchors))
     return Document(links, citations, named, joined(in_prose("\n".join(lines))), pins)

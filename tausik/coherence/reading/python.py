@@ -37,7 +37,7 @@ def module_of(text: bytes, body: list[ast.stmt]) -> Module:
         names=joined(names),
         is_open="__getattr__" in names or fills_itself or not _OPENS.isdisjoint(uses.identifiers),
         makes_modules=uses.has_module_table or not _MAKES_MODULES.isdisjoint(uses.identifiers),
-        hands_itself_out=any(map(_passes_module, calls)),
+        may_gain_names=any(map(_passes_module, calls)) or any(map(_calls_function, body)),
         injects=sorted(uses.injects),
         patches=sorted(uses.patches),
         words=joined(in_prose("\n".join(uses.strings)) | set(filter(str.isidentifier, uses.strings))),
@@ -137,9 +137,11 @@ def _shelter(statement: ast.stmt) -> int:
 
 def _bound(body: list[ast.stmt], prefix: str) -> Iterator[str]:
     for node in outside_scopes(body):
-        if isinstance(node, ast.alias):
-            name = node.asname or node.name.partition(".")[0]
-            yield from (prefix + name, f"{prefix}{name}.*")
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            is_from_package = isinstance(node, ast.ImportFrom) and (node.level, node.module) == (1, None)
+            for alias in node.names:
+                name = prefix + (alias.asname or alias.name.partition(".")[0])
+                yield from [f"{name}.*"] if is_from_package and not alias.asname else [name, f"{name}.*"]
         elif isinstance(node, ast.Name):
             yield from () if isinstance(node.ctx, ast.Load) else [prefix + node.id]
         elif isinstance(node, (*_SCOPES, ast.MatchAs, ast.MatchStar)) and node.name:
@@ -153,6 +155,12 @@ def _bound(body: list[ast.stmt], prefix: str) -> Iterator[str]:
 def _passes_module(call: ast.Call) -> bool:
     arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
     return chain(call.func)[-1] not in _ONLY_READS_A_NAME and ("__name__",) in map(chain, arguments)
+
+
+def _calls_function(statement: ast.stmt) -> bool:
+    """For its effect, which may be on the caller's frame."""
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    return isinstance(call, ast.Call) and isinstance(call.func, ast.Name)
 
 
 def _acts(statement: ast.stmt) -> bool:

@@ -19,7 +19,7 @@ _OPENS_CODE = re.compile(
 def read(text: bytes) -> Document:
     lines = lines_of(text)
     prose = list(_outside_code(lines))
-    links = [(row, "".join(groups)) for row, line in prose for groups in _LINK.findall(_LITERAL.sub("", line))]
+    links = [(row, "".join(groups)) for row, line in prose for groups in _LINK.findall(_LITERAL.sub(" ", line))]
     spans = [(row, "".join(groups)) for row, line in prose for groups in _LITERAL.findall(line)]
     return document(lines, links, spans, None)
 

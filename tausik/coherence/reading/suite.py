@@ -32,7 +32,7 @@ def read(text: bytes) -> tuple[Module, Tests]:
 class _Reader:
     def __init__(self, source: Source, module: Module) -> None:
         self._source, self._lines = source, source.text.split(b"\n")
-        self._bound = set(module.names.split())
+        self._bound = {name.removesuffix(".*") for name in module.names.split()}
         self._members = {name.rpartition(".")[2] for name in self._bound}
         self._imported = {
             alias.asname
@@ -44,7 +44,8 @@ class _Reader:
         self._is_bare = not _SETS_THE_STAGE(source.text)
 
     def tests(self) -> Tests:
-        dead, unchecked, forms = [], [], []
+        dead: list[tuple[int, str, str, int, bool]] = []
+        unchecked, forms = [], []
         for prefix, body in _scopes(self._source.statements, ""):
             dead += self._dead(prefix, body)
             last = {one.name: one for one in body if isinstance(one, _Definition)}

@@ -1,0 +1,233 @@
+"""For each check: its faults, planted, and look-alikes that are fine."""
+
+import pytest
+
+from scratch import commit, repository, write
+from tausik.cli.main import run
+from tausik.coherence.runner import examine
+
+PROJECT = '[project]\nname = "shop"\nversion = "1.2.0"\n'
+SHOP = {
+    "pyproject.toml": PROJECT,
+    "shop/__init__.py": "",
+    "shop/tax.py": "def rate():\n    return 5\n",
+    "tests/test_tax.py": "from shop.tax import rate\n\n\ndef test_rate():\n    assert rate() == 5\n",
+}
+INIT, TESTS = "shop/__init__.py", "tests/test_more.py"
+ONE, TWO = "def test_a():\n    assert len('a') == 1\n", "def test_a():\n    assert len('ab') == 2\n"
+SAME = ONE.replace("test_a", "test_b")
+MADE = "    def __init__(self):\n        self.n = 1\n    def test_n(self):\n        assert self.n\n"
+SCRIPT = PROJECT + '[project.scripts]\nshop = "{}"\n'
+
+
+def indented(text):
+    return "".join(f"    {line}\n" for line in text.splitlines())
+
+
+FAULTS = {
+    "a module": ({INIT: "\nimport shop.gone\n"}, f"block missing-module {INIT}:2"),
+    "a relative module": ({INIT: "from .gone import x\n"}, f"block missing-module {INIT}:1"),
+    "a name": ({INIT: "def f():\n    from shop.tax import gone\n"}, f"block missing-name {INIT}:2"),
+    "a name of a package": ({TESTS: "from shop import gone\n"}, f"block missing-name {TESTS}:1"),
+    "a submodule": ({INIT: "from . import tax, gone\n"}, f"block missing-name {INIT}:1"),
+    "a name past a star": (
+        {INIT: "from .tax import *\n", TESTS: "from shop import rate, gone\n"},
+        f"block missing-name {TESTS}:1",
+    ),
+    "a name under src": (
+        {"src/till/__init__.py": "", TESTS: "from till import gone\n"},
+        f"block missing-name {TESTS}:1",
+    ),
+    "a name in a branch": ({INIT: "if X:\n    from .tax import gone\n"}, f"warn missing-name {INIT}:2"),
+    "a module that may be compiled": (
+        {INIT: "import shop._fast\n", "native/lib.rs": ""},
+        f"warn missing-module {INIT}:1",
+    ),
+    "a name of what may be installed": (
+        {"click/__init__.py": "", INIT: "from click import echo\n"},
+        f"warn missing-name {INIT}:1",
+    ),
+    "a script's function": (
+        {"pyproject.toml": SCRIPT.format("shop.tax:main")},
+        "block broken-entry-point pyproject.toml:5",
+    ),
+    "a plugin's module": (
+        {"pyproject.toml": PROJECT + '[project.entry-points.pytest11]\nshop = "shop.plugin"\n'},
+        "block broken-entry-point pyproject.toml:5",
+    ),
+    "a script's package": (
+        {"pyproject.toml": SCRIPT.format("shpo.tax:rate")},
+        "warn broken-entry-point pyproject.toml:5",
+    ),
+    "an orphan": ({"shop/old.py": "X = 1\n", "README.md": "The old way.\n"}, "warn orphan-module shop/old.py:1"),
+    "a test defined twice": ({TESTS: ONE + TWO}, f"block test-redefined {TESTS}:1"),
+    "a method defined twice": ({TESTS: "class TestA:\n" + indented(ONE + TWO)}, f"block test-redefined {TESTS}:2"),
+    "a class defined twice": (
+        {TESTS: f"class TestA:\n{indented(ONE)}class TestA:\n{indented(TWO)}"},
+        f"block test-redefined {TESTS}:1",
+    ),
+    "twice, with a decorator": ({TESTS: f"@expand\n{ONE}{TWO}"}, f"warn test-redefined {TESTS}:2"),
+    "twice, in files that the settings name": (
+        {"pytest.ini": "[pytest]\npython_files = check_*.py test_*.py\n", "tests/check_a.py": ONE + TWO},
+        "block test-redefined tests/check_a.py:1",
+    ),
+    "a constructor": ({TESTS: "class TestA:\n" + MADE}, f"block test-class-init {TESTS}:1"),
+    "no assertion": ({TESTS: "def test_a():\n    len('a') == 1\n"}, f"warn test-no-assertion {TESTS}:1"),
+    "an idle assertion": ({TESTS: "def test_a():\n    assert True\n"}, f"warn test-no-assertion {TESTS}:1"),
+    "a copy": ({TESTS: ONE + SAME.replace("'a'", '"a"')}, f"warn test-duplicate {TESTS}:3"),
+    "a copy in another file": ({"tests/test_z.py": SHOP["tests/test_tax.py"]}, "warn test-duplicate tests/test_z.py:4"),
+    "a link": ({"README.md": "\nSee [the guide](docs/guide.md).\n"}, "block broken-link README.md:2"),
+    "a picture in a link": ({"README.md": "[![logo](logo.png)](shop)\n"}, "block broken-link README.md:1"),
+    "a reference": ({"README.md": "[guide]: <guide.md> 'Guide'\n"}, "block broken-link README.md:1"),
+    "a link in a nested list": ({"README.md": "- a\n\n    - [b](b.md)\n"}, "block broken-link README.md:3"),
+    "a link in a site": ({"mkdocs.yml": "", "docs/a.md": "[b](b.md)\n"}, "warn broken-link docs/a.md:1"),
+    "an include": ({"README.rst": ".. include:: NOTES.rst\n"}, "warn broken-link README.rst:1"),
+    "an anchor": ({"README.md": "[a](a.md#use)\n", "a.md": "# Usage\n"}, "block broken-anchor README.md:1"),
+    "an anchor in code": ({"README.md": "[a](#use)\n```\n# use\n```\n"}, "block broken-anchor README.md:1"),
+    "a cited module": ({"README.md": "See `shop/vat.py`.\n"}, "warn stale-citation README.md:1"),
+    "a cited test": ({"README.rst": "``tests/test_tax.py::test_vat[1]``\n"}, "warn stale-citation README.rst:1"),
+    "a version": ({INIT: '__version__ = "1.1.0"\n'}, f"block version-mismatch {INIT}:1"),
+    "a pinned version": ({"README.md": "    pip install shop==1.1\n"}, "warn version-mismatch README.md:1"),
+}
+LOOK_ALIKES = {
+    "a guarded import": {INIT: "try:\n    import shop.fast\nexcept ImportError:\n    pass\n"},
+    "an import that has to fail": {TESTS: "def test_a():\n    with raises(ImportError):\n        import shop.gone\n"},
+    "another's module": {INIT: "import json.gone\nfrom nowhere import gone\n", "json/__init__.py": ""},
+    "a dependency's name": {
+        "requirements.txt": "Alembic>=1\n",
+        "alembic/__init__.py": "",
+        INIT: "from alembic import op\n",
+    },
+    "a namespace package": {"acme/one/__init__.py": "", INIT: "import acme.two\n"},
+    "a generated version": {INIT: "from ._version import version\n"},
+    "an extension": {INIT: "from ._fast import add\n", "shop/_fast.pyx": ""},
+    "a name in a stub": {INIT: "from .tax import Rate\n", "shop/tax.pyi": "Rate = int\n"},
+    "a module passed on": {"shop/api.py": "from . import tax\n", TESTS: "from shop.api import tax\n"},
+    "a lazy name": {INIT: "def __getattr__(name): ...\n", TESTS: "from shop import lazy\n"},
+    "a name from outside": {INIT: "from os.path import *\n", TESTS: "from shop import join\n"},
+    "names bound oddly": {
+        INIT: "def f():\n    global a\nfor b in (): pass\nwith x as c: pass\nif (d := 1): import e.f\n",
+        TESTS: "from shop import a, b, c, d, e, tax, __file__\n",
+    },
+    "a name that is put there": {"conftest.py": "import shop\nshop.db = 1\n", TESTS: "from shop import db\n"},
+    "a module that is put there": {INIT: "import sys\nsys.modules[__name__ + x] = sys\n", TESTS: "import shop.old\n"},
+    "a nearer module": {"util.py": "", "tests/util.py": "x = 1\n", TESTS: "from util import x\n"},
+    "test data": {"tests/data/bad.py": "import shop.gone\n", "tests/fixtures/test_a.py": ONE + TWO},
+    "a script": {"pyproject.toml": SCRIPT.format("shop.tax:rate.call [extra]")},
+    "a dependency's script": {"pyproject.toml": SCRIPT.format("a.b:c").replace("\n[", '\ndependencies = ["a"]\n[')},
+    "a module that is run": {"shop/tool.py": "if __name__ == '__main__':\n    pass\n", "shop/__main__.py": ""},
+    "a module that is named": {
+        **dict.fromkeys(["shop/one.py", "shop/two.py", "shop/three.py"], "X = 1\n"),
+        INIT: "BACKEND = 'shop.one.X'\n",
+        "Makefile": "\tpython -m shop.two\n",
+        "README.md": "`shop.three`\n",
+    },
+    "a module that is discovered": {"shop/kinds/__init__.py": "pkgutil.iter_modules(x)\n", "shop/kinds/a.py": ""},
+    "a test for each platform": {TESTS: f"if X:\n{indented(ONE)}else:\n{indented(TWO)}"},
+    "a test that is kept": {TESTS: f"{ONE}test_first = test_a\n{TWO}"},
+    "one name in two classes": {TESTS: f"class TestA:\n{indented(ONE)}class TestB:\n{indented(ONE)}"},
+    "unittest's constructor": {TESTS: "class TestA(unittest.TestCase):\n" + MADE},
+    "a class that is no test": {TESTS: f"class TestA:\n    __test__ = False\n{MADE}class TestB:\n{MADE}B = TestB()\n"},
+    "a class that the settings leave": {
+        "tox.ini": "[pytest]\npython_classes = *Suite\n",
+        TESTS: "class TestA:\n" + MADE,
+    },
+    "other ways to assert": {
+        TESTS: "def same(a):\n    assert a\ndef test_a():\n    same(1)\ndef test_b(m):\n    m.assert_called()\n"
+        "def test_c():\n    with pytest.raises(E):\n        f()\ndef test_d():\n    f()  # does not raise\n"
+        "@pytest.mark.mpl_image_compare\ndef test_e():\n    return f()\n@pytest.fixture\ndef test_f():\n    f()\n"
+    },
+    "a helper in another file": {
+        "tests/helpers.py": "def same(a):\n    assert a\n",
+        TESTS: "from helpers import same\ndef test_a():\n    same(1)\n",
+    },
+    "other decorators": {TESTS: f"@pytest.mark.slow\n{ONE}{SAME}"},
+    "another function of that name": {"tests/test_z.py": SHOP["tests/test_tax.py"].replace("shop.tax", "vat")},
+    "links that hold": {
+        "README.md": "[a](shop/) [b](my%20notes.md?raw=1) [c](https://x.invalid/a.md) [d](../../issues) [e](/a.md)\n"
+        "[f](shop/tax.py#L2) [g](page) [h](<my notes.md>) [i](#top)\n",
+        "my notes.md": "",
+    },
+    "links in examples": {
+        "README.md": "`[a](a.md)` \\[b](b.md) <!-- [c](c.md) -->\n\n    [d](d.md)\n\n````\n```\n[e](e.md)\n````\n",
+        "a.rst": "So::\n\n   .. include:: b.rst\n\n.. code-block:: rst\n\n   `c <c.rst>`_\n",
+    },
+    "anchors that hold": {
+        "README.md": "# Use `a<b>` & [c](shop)\nTwice\n---\n## Twice\n## Café {#own}\n<a name='old'></a>\n"
+        "[a](#use-ab--c) [b](#twice-1) [c](#caf%C3%A9) [d](#own) [e](README.md#old)\n"
+    },
+    "a label of Sphinx's": {"docs/conf.py": "", "docs/a.md": "[b](#there)\n", "docs/b.md": "(there)=\n"},
+    "citations that hold": {
+        "README.md": "`shop/tax.py:2` `tests/test_tax.py::test_rate` `tests/test_money.py::test_a`"
+    },
+    "a citation in the changelog": {"CHANGELOG.md": "Removed `shop/vat.py`.\n"},
+    "a version spelled otherwise": {INIT: '__version__ = "v1.2"\n', "other/__init__.py": '__version__ = "9"\n'},
+    "a fallback version": {INIT: 'try:\n    __version__ = f()\nexcept E:\n    __version__ = "0.1"\n'},
+}
+
+
+def found(root):
+    return [f"{one.severity} {one.code} {one.place}" for one in examine(root).findings]
+
+
+@pytest.mark.parametrize(("files", "expected"), FAULTS.values(), ids=FAULTS)
+def test_a_planted_fault_is_found(tmp_path, files, expected):
+    assert found(write(tmp_path, SHOP | files)) == [expected]
+
+
+@pytest.mark.parametrize("files", LOOK_ALIKES.values(), ids=LOOK_ALIKES)
+def test_a_look_alike_is_fine(tmp_path, files):
+    examination = examine(write(tmp_path, SHOP | files))
+    assert examination.findings == []
+    assert not any("parse" in note for note in examination.not_examined)
+
+
+@pytest.mark.parametrize("save", [lambda text: f"\ufeff{text}", lambda text: text.replace("\n", "\r\n")])
+def test_a_byte_order_mark_and_line_ends_change_nothing(tmp_path, save):
+    names = ("a module", "a script's function", "a test defined twice", "an anchor", "a cited test")
+    files = SHOP | {path: text for name in names for path, text in FAULTS[name][0].items()}
+    write(tmp_path, {path: save(text) for path, text in files.items()})
+    assert sorted(found(tmp_path)) == sorted(FAULTS[name][1] for name in names)
+
+
+def test_what_git_ignores_may_be_built(tmp_path):
+    files = {INIT: "from . import built\nimport shop.built\n", "README.md": "[a](out/a.md) `shop/built.py`\n"}
+    assert len(found(repository(tmp_path, SHOP | files))) == 4
+    assert found(write(tmp_path, {".gitignore": "built.py\nout/\n"})) == []
+
+
+def test_history_tells_what_is_gone_from_an_example(tmp_path):
+    files = {"README.md": "`tools/run.sh`, as in `tools/yours.sh`\n", INIT: "import helping, uninstalled\n"}
+    assert found(repository(tmp_path, SHOP | files)) == []
+    commit(write(tmp_path, {"tools/run.sh": "", "helping.py": ""}))
+    for name in ("tools/run.sh", "helping.py"):
+        (tmp_path / name).unlink()
+    commit(tmp_path)
+    assert found(tmp_path) == ["warn stale-citation README.md:1", f"warn missing-module {INIT}:1"]
+
+
+def test_memory_is_found_once_its_code_is_gone(adopted, monkeypatch):
+    monkeypatch.chdir(adopted.root)
+    assert run(["memory", "add", "gotcha", "Food", "It is taxed less", "--about", "shop/tax.py::food"]) == 0
+    assert run(["decide", "Ship flat", "--about", "shop/shipping.py"]) == 0
+    adopted.rewrite("shop/tax.py", 5)
+    assert found(adopted.root) == []
+    for name in ("shop/tax.py", "tests/test_tax.py"):
+        adopted.edit(name, "food", "meals")
+    adopted.git("rm", "shop/shipping.py", "tests/test_shipping.py")
+    assert found(adopted.root) == ["warn anchor-gone shop/shipping.py:1", "warn anchor-gone shop/tax.py:1"]
+    assert run(["decide", "Do not ship", "--supersedes", "1", "--because", "it is over"]) == 0
+    assert run(["memory", "edit", "1", "--about", "shop/tax.py::meals"]) == 0
+    assert found(adopted.root) == []
+
+
+def test_decisions_contradict_only_while_both_are_in_force(adopted, monkeypatch):
+    monkeypatch.chdir(adopted.root)
+    for text in ("Round up", "Truncate every total"):
+        assert run(["decide", text]) == 0
+    for ends in (["1", "decision", "2"], ["2", "decision", "1"]):
+        assert run(["memory", "link", "decision", *ends, "contradicts"]) == 0
+    (finding,) = examine(adopted.root).findings
+    assert finding.code == "decisions-contradict"
+    assert run(finding.fix.split("`")[1].split()[1:]) == 0
+    assert found(adopted.root) == []
