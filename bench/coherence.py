@@ -11,6 +11,7 @@ import shutil
 from collections import Counter
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from harness import call, timed
 from hooks import NO_OP
@@ -19,7 +20,7 @@ from replay import Workspace, corpus_parser, workspace_of
 OURS = NO_OP.replace("entry: 'true'", "entry: git tausik-hook coherence, pass_filenames: false")
 
 
-def measure(space: Workspace, source: str, repetitions: int) -> None:
+def measure(space: Workspace, spec: dict[str, Any], repetitions: int) -> None:
     root, home, tausik = space.root, space.home, space.python.with_name("tausik")
 
     def seconds(*command: object) -> float:
@@ -57,8 +58,8 @@ def measure(space: Workspace, source: str, repetitions: int) -> None:
         (home / f"{name}.yaml").write_text(settings)
         seconds(space.python, "-m", "pre_commit", "install", "--config", home / f"{name}.yaml")
         shutil.move(root / ".git" / "hooks", home / name)
-    by_size = sorted(root.glob(source), key=lambda file: file.stat().st_size)
-    for label, file in (("median", by_size[len(by_size) // 2]), ("largest", by_size[-1])):
+    source, tests = (sorted(root.glob(spec[key]), key=lambda file: file.stat().st_size) for key in ("source", "tests"))
+    for label, file in (("median", source[len(source) // 2]), ("largest", source[-1]), ("largest test", tests[-1])):
         second = median(again(file) for _ in range(repetitions))
         rounds = ([commit(hooks, file) for hooks in ("none", "no-op", "ours")] for _ in range(repetitions))
         bare, no_op, ours = map(median, zip(*rounds, strict=True))
@@ -74,7 +75,7 @@ def main() -> None:
     parser.add_argument("--repetitions", type=int, default=15)
     options = parser.parse_args()
     for name in options.project or options.corpus:
-        measure(workspace_of(name, "coherence", options, []), options.corpus[name]["source"], options.repetitions)
+        measure(workspace_of(name, "coherence", options, []), options.corpus[name], options.repetitions)
 
 
 if __name__ == "__main__":

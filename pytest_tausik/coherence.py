@@ -30,6 +30,7 @@ class Coherence:
         self._variables = dict(os.environ)  # from before the recorder, which would follow the child
         self._not_examined: list[str] = []
         self._outcomes: set[str] = set()
+        self._reported = 0
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_cmdline_main(self) -> Generator[None, int, int]:
@@ -50,13 +51,19 @@ class Coherence:
         with recording.guard() if recording else nullcontext():
             results = list(self._examine(config))  # before a test can leave files behind
         done = yield
-        session.testscollected += len(results)  # for the percentage
-        try:
-            for result in results:
-                self._report(config, *result)
-        finally:
-            session.testscollected -= len(results)
+        self._reported = len(results)
+        session.testscollected += self._reported  # for the terminal's percentage
+        for result in results:
+            self._report(config, *result)
         return done
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True, specname="pytest_runtestloop")
+    def pytest_runtestloop_around_the_terminal(self, session: pytest.Session) -> Generator[None, object, object]:
+        """The count also decides the exit code of the tests."""
+        try:
+            return (yield)
+        finally:
+            session.testscollected -= self._reported
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         for note in capped(self._not_examined):

@@ -24,7 +24,7 @@ def key_of(finding: Finding) -> Key:
 
 def load(tree: Tree) -> Counter[Key]:
     try:
-        lines = [line.strip() for line in _text(tree).decode("utf-8-sig").split("\n")]
+        lines = [line.strip() for line in _text(tree).decode("utf-8-sig").splitlines()]
     except (OSError, ValueError) as error:
         raise _invalid(f"cannot be read: {error}") from error
     keys = Counter[Key]()

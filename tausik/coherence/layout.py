@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from functools import cached_property
 from typing import Any
 
@@ -80,8 +80,7 @@ class Layout:
         return "\n".join(map(self.text, _BUILDS))
 
     def holds_tests(self, path: str) -> bool:
-        name = path.rpartition("/")[2]
-        return any(fnmatchcase(name, pattern) for pattern in self.pytest_setting("python_files"))
+        return bool(self._test_files.match(path.rpartition("/")[2]))
 
     def collects(self, name: str) -> bool:
         """Whether pytest's settings take a name such as TestCart::test_total for a test, or a class of tests."""
@@ -94,6 +93,10 @@ class Layout:
 
     def pytest_setting(self, key: str) -> list[str]:
         return _words(self._pytest.get(key, _PYTEST_DEFAULTS.get(key)))
+
+    @cached_property
+    def _test_files(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(translate, self.pytest_setting("python_files"))) or "$")
 
     @cached_property
     def _pytest(self) -> dict[str, Any]:

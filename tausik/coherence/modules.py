@@ -52,6 +52,7 @@ class Modules:
             self._places.update(folders_above(path))
         for folder, _, name in (place.rpartition("/") for place in self._places):
             self._homes[name].add(folder)
+        self._starts: dict[tuple[str, int, str], list[str]] = {}
         self._offers: dict[str, set[str] | None] = {}
 
     def is_package(self, folder: str) -> bool:
@@ -69,16 +70,11 @@ class Modules:
         return [*own, *self._layout.declared_roots]
 
     def starts(self, importer: str, level: int, module: str) -> list[str]:
-        """The folders that the import may start from. None if it may as well be of something installed."""
-        above = list(folders_above(importer))
-        if level:
-            return [one for one in above[level - 1 : level] if self.is_package(one)]
-        top = module.partition(".")[0]
-        if top not in self._homes or self._is_foreign(top):
-            return []
-        sure = [root for root in self.roots_for(importer) if self.file_of(join(root, top))]
-        rivals = (home for home in sorted(self._homes[top]) if home in above or not self.is_package(home))
-        return list(dict.fromkeys([*sure, *rivals])) if sure else []
+        """The folders that the import may start from. There are none if it may as well be of something installed."""
+        key = (importer.rpartition("/")[0], level, "" if level else module.partition(".")[0])
+        if key not in self._starts:
+            self._starts[key] = self._find_starts(importer, *key[1:])
+        return self._starts[key]
 
     def gaps(self, starts: Sequence[str], module: str, names: Sequence[str]) -> list[Gap]:
         """What is missing from whichever folder the import starts."""
@@ -94,6 +90,16 @@ class Modules:
         left = {gap for gap in gaps if not self._is_built(gap)}
         ignored = self._tree.ignored(path for gap in left for path in self._fillers(gap))
         return {gap for gap in left if ignored.isdisjoint(self._fillers(gap))}
+
+    def _find_starts(self, importer: str, level: int, top: str) -> list[str]:
+        above = list(folders_above(importer))
+        if level:
+            return [one for one in above[level - 1 : level] if self.is_package(one)]
+        if top not in self._homes or self._is_foreign(top):
+            return []
+        sure = [root for root in self.roots_for(importer) if self.file_of(join(root, top))]
+        rivals = (home for home in sorted(self._homes[top]) if home in above or not self.is_package(home))
+        return list(dict.fromkeys([*sure, *rivals])) if sure else []
 
     def _fillers(self, gap: Gap) -> list[str]:
         return gap.would_be if gap.name is None or self.is_package(gap.place) else []

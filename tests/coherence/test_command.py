@@ -11,7 +11,7 @@ from scratch import commit, git, repository, write
 from tausik.cli.main import run
 from tausik.coherence import baseline
 from tausik.coherence.api import Finding
-from tausik.coherence.reading import markdown, python, rest
+from tausik.coherence.reading import markdown, python, rest, suite
 from tausik.coherence.runner import examine
 from tausik.coherence.tree import on_disk
 
@@ -193,3 +193,27 @@ def test_every_name_of_a_real_module_is_seen():
         with open(module.__file__, "rb") as stream:
             (facts,) = python.read(stream.read())
         assert [name for name in vars(module) if not name.startswith("__") and not facts.may_define(name)] == []
+
+
+def test_two_tests_have_one_form_only_if_their_syntax_is_the_same():
+    chance = random.Random(3)
+    values = [
+        "1",
+        "1.0",
+        "True",
+        "'1'",
+        "b'1'",
+        "[1]",
+        "[[], 1]",
+        "[[1]]",
+        "(1,)",
+        "a",
+        "'a'",
+        "'Name'",
+        "a.b",
+        "f(a, b)",
+    ]
+    bodies = [f"assert {chance.choice(values)} == {chance.choice(values)}" for _ in range(300)]
+    text = "".join(f"def test_{number}():\n    {body}\n" for number, body in enumerate(bodies))
+    digests = [digest for _, _, digest, _ in suite.read(text.encode())[1].forms]
+    assert len(set(zip(bodies, digests, strict=True))) == len(set(bodies)) == len(set(digests))

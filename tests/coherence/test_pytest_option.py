@@ -1,5 +1,6 @@
 """`pytest --tausik-coherence`."""
 
+import re
 from xml.etree import ElementTree
 
 from tausik.git.content import of_work_tree
@@ -27,6 +28,7 @@ def test_findings_disturb_neither_selection_nor_its_proof(adopted):
     first = adopted.run("--tausik-coherence")
     assert (first.code, first.summary[:13]) == (1, "tausik: 4 ran")
     assert BLOCKING in first.text
+    assert max(map(int, re.findall(r"(\d+)%\]", first.text))) == 100
     assert is_clean(adopted.root, of_work_tree(adopted.root).id)
     adopted.write({"README.md": ""})
     second = adopted.run("--tausik-coherence")

@@ -9,6 +9,7 @@ from tausik.coherence.reading.words import in_prose, joined
 from tausik.selection.syntax.module import FUNCTIONS, all_statements, chain, inner_statements, normalise, parse
 
 _SCOPES = (*FUNCTIONS, ast.ClassDef)
+_TELLING = (ast.Name, ast.Constant, ast.Attribute, ast.Call, ast.alias, ast.Global)
 _CATCHES = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
 _OPENS = frozenset({"globals", "exec", "global_enum", "_convert_", "f_globals", "__globals__"})
 _MAKES_MODULES = frozenset({"__path__", "meta_path", "path_hooks", "declare_namespace", "initpkg"})
@@ -49,6 +50,18 @@ def module_of(text: bytes, body: list[ast.stmt]) -> Module:
     )
 
 
+def flattened(nodes: Iterable[ast.AST]) -> list[object]:
+    """Every node, list and value, breadth first. `ast.walk` and `ast.dump` would be most of a commit's wait."""
+    found: list[object] = list(nodes)
+    for one in found:
+        if isinstance(one, ast.AST):
+            for field in one._fields:
+                found.append(getattr(one, field, None))
+        elif isinstance(one, list):
+            found += one
+    return found
+
+
 def outside_scopes(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
     """Every node of a block. Functions and classes are given, but not entered."""
     waiting = list(body)
@@ -80,8 +93,9 @@ class _Uses:
         self.has_module_table = False
         self._imported: dict[str, str] = {}
         self._set: set[tuple[tuple[str, ...], str | None]] = set()  # in what, and which name if that is known
-        for node in ast.walk(ast.Module(body, [])):
-            self._take(node)
+        for node in flattened(body):
+            if isinstance(node, _TELLING):
+                self._take(node)
         outer = [(owner, name) for owner, name in self._set if owner[0] in self._imported or not owner[0]]
         self.injects = {name for _, name in outer if name}
         self.patches = {self._imported.get(owner[-1], owner[-1]) for owner, name in outer if not name} - {""}

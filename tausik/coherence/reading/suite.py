@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from tausik.coherence.reading.facts import HAS_CONSTRUCTOR, REDEFINED, Module, Tests
-from tausik.coherence.reading.python import asserts, identifiers, module_of
+from tausik.coherence.reading.python import asserts, flattened, identifiers, module_of
 from tausik.proof.forms import Source
 from tausik.selection.syntax.module import FUNCTIONS, Function, all_statements, chain, parameters, parse
 
+_NAMES = (ast.Name, ast.Attribute)
 _Definition = Function | ast.ClassDef
 # What does the checking in a test with no assertion; and the words by which its author says that none is meant.
 _NEEDS_NONE = re.compile(
@@ -86,7 +87,7 @@ class _Reader:
     def _mentions(self) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}
         for node in ast.walk(ast.Module(self._source.statements, [])):
-            if isinstance(node, ast.Name | ast.Attribute):
+            if isinstance(node, _NAMES):
                 found.setdefault(chain(node)[-1], []).append(node.lineno)
         return found
 
@@ -108,15 +109,21 @@ class _Reader:
         body = test.body[ast.get_docstring(test, clean=False) is not None :]
         if all(isinstance(one, ast.Pass | ast.Raise) or _is_constant(one) for one in body):
             return None
-        parts: list[ast.AST] = [test.args, *test.decorator_list, *body]
-        written = "\n".join([type(test).__name__, *map(ast.dump, parts)])
-        words = set(re.findall(r"(?:id|arg|attr)='(\w+)'", written))
+        parts = flattened([test.args, *test.decorator_list, *body])
+        shape = [
+            len(one) if isinstance(one, list) else type(one).__name__ if isinstance(one, ast.AST) else [one]
+            for one in parts
+        ]
+        words = {chain(one)[-1] for one in parts if isinstance(one, _NAMES)}
+        words.update(parameter.arg for parameter in parameters(test))
         if any(map(_KNOWS_ITS_NAME.fullmatch, words)):
             return None
         outer = sorted(words & self._bound)
         is_portable = self._is_bare and not prefix and "__file__" not in words and all(map(self._imported.get, outer))
         origins = [self._imported.get(word) for word in outer]
-        return hashlib.sha256(ascii([prefix, written, origins]).encode()).hexdigest()[:16], is_portable
+        return hashlib.sha256(ascii([prefix, type(test).__name__, len(body), shape, origins]).encode()).hexdigest()[
+            :16
+        ], is_portable
 
 
 def _scopes(body: list[ast.stmt], prefix: str) -> Iterator[tuple[str, list[ast.stmt]]]:
