@@ -113,5 +113,7 @@ def _read(reader: str, text: bytes | None) -> tuple[object, str | None]:
         return None, "it is not UTF-8"
     except SyntaxError as error:
         return None, f"this Python cannot parse it ({error.msg}, line {error.lineno or 1})"
+    except ValueError as error:
+        return None, f"this Python cannot parse it ({error})"
     except (RecursionError, MemoryError):
         return None, "it is nested too deeply"

@@ -60,6 +60,10 @@ FAULTS = {
         "warn broken-entry-point pyproject.toml:5",
     ),
     "an orphan": ({"shop/old.py": "X = 1\n", "README.md": "The old way.\n"}, "warn orphan-module shop/old.py:1"),
+    "an orphan beside a loader": (
+        {"shop/old.py": "X = 1\n", INIT: "def load(name):\n    return import_module(name)\n"},
+        "warn orphan-module shop/old.py:1",
+    ),
     "a test defined twice": ({TESTS: ONE + TWO}, f"block test-redefined {TESTS}:1"),
     "a method defined twice": ({TESTS: "class TestA:\n" + indented(ONE + TWO)}, f"block test-redefined {TESTS}:2"),
     "a class defined twice": (
@@ -123,6 +127,8 @@ LOOK_ALIKES = {
         "README.md": "`shop.three`\n",
     },
     "a module that is discovered": {"shop/kinds/__init__.py": "pkgutil.iter_modules(x)\n", "shop/kinds/a.py": ""},
+    "a module under a prefix": {INIT: "import_module(f'shop.kinds.{x}')\n", "shop/kinds/a.py": ""},
+    "a folder of plugins": {INIT: "import_module(x)\n", "shop/kinds/a.py": "", "shop/kinds/b.py": ""},
     "a test for each platform": {TESTS: f"if X:\n{indented(ONE)}else:\n{indented(TWO)}"},
     "a test that is kept": {TESTS: f"{ONE}test_first = test_a\n{TWO}"},
     "one name in two classes": {TESTS: f"class TestA:\n{indented(ONE)}class TestB:\n{indented(ONE)}"},

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 
 from tausik.coherence.api import WARN, Check, Finding, Project, hookimpl
+from tausik.coherence.reading import words
+from tausik.coherence.reading.facts import OWN_FOLDER
 from tausik.coherence.tree import folders_above
 
 # What tools and frameworks find by its name or its folder.
@@ -21,35 +23,50 @@ def tausik_checks() -> list[Check]:
 
 
 def _check(project: Project) -> Iterator[Finding]:
-    named: set[str] = set()
-    loaded: set[str] = set()  # the names of folders from which something may load any module
+    named, loaded = _named(project), _loaded(project)
+    by_folder: dict[str, list[str]] = {}
+    for path in project.python:
+        if not path.endswith("__init__.py") and path not in project.tests:
+            by_folder.setdefault(path.rpartition("/")[0], []).append(path)
+    for folder, paths in by_folder.items():
+        unnamed = [path for path in paths if _name_of(path) not in named]
+        # Where something loads by computed names, a folder of mostly unnamed modules is a folder of plugins.
+        is_loaded = _name_of(folder) in loaded or (loaded and len(unnamed) > max(len(paths) // 2, 1))
+        for path in () if is_loaded else unnamed:
+            if _is_importable(project, path) and not project.python[path].runs and not _IS_FOUND_UNASKED(path):
+                fix = "Delete it. If it is for your users to import, name it in the docs."
+                yield Finding(
+                    "orphan-module", WARN, path, 1, "nothing imports, runs or names this module", fix, _name_of(path)
+                )
+
+
+def _named(project: Project) -> set[str]:
+    """A module goes by the last part of its name, so a namesake can hide an orphan, but never makes one."""
+    named = {project.layout.name}
     for path, module in project.python.items():
-        words = set(module.words.split())
-        words.update(word for _, _, source, names, _ in module.imports for word in (*source.split("."), *names))
-        folder, _, name = path.rpartition("/")
-        named |= words - {name.removesuffix(".py")} | {
-            source.rpartition(".")[2] for _, _, source, _, _ in module.imports
-        }
-        if module.loads:
-            loaded |= {*module.words.split(), folder.rpartition("/")[2]}
-            loaded |= words if path not in project.tests else set()
+        named |= set(module.words.split()) - {_name_of(path)}
+        named.update(word for _, _, source, names, _ in module.imports for word in (*source.split("."), *names))
     for text in (*project.configuration.values(), *(document.words for document in project.documents.values())):
         named.update(text.split())
-    if unread := [path for path in project.tree.files if path.endswith(".py") and path not in project.python]:
-        named.update(word for text in project.tree.texts(unread).values() for word in _words(text))
-    for path, module in project.python.items():
-        folder, _, name = path.removesuffix(".py").rpartition("/")
-        if name in named or module.runs or path in project.tests or _IS_FOUND_UNASKED(path):
-            continue
-        is_importable = folder in project.layout.import_roots or any(
-            map(project.modules.is_package, folders_above(path))
-        )
-        if is_importable and folder.rpartition("/")[2] not in loaded and name.lower() != project.layout.name:
-            fix = "Delete it. If it is for your users to import, name it in the docs."
-            yield Finding("orphan-module", WARN, path, 1, "nothing imports, runs or names this module", fix, name)
+    for unread in project.tree.texts(project.unread).values():
+        named.update(words.read(unread or b"").split())
+    return named
 
 
-def _words(text: bytes | None) -> list[str]:
-    from tausik.coherence.reading.words import read
+def _loaded(project: Project) -> set[str]:
+    """The folders, by name, from which any module may be loaded. A test that imports everything uses nothing."""
+    loaders = ((path, module) for path, module in project.python.items() if path not in project.tests)
+    return {
+        _name_of(path.rpartition("/")[0]) if name == OWN_FOLDER else name
+        for path, module in loaders
+        for name in module.loads.split()
+    }
 
-    return read(text or b"").split()
+
+def _is_importable(project: Project, path: str) -> bool:
+    folders = list(folders_above(path))
+    return folders[0] in project.layout.import_roots or any(map(project.modules.is_package, folders))
+
+
+def _name_of(path: str) -> str:
+    return path.rpartition("/")[2].removesuffix(".py")

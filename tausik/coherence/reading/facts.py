@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 # Where an import stands.
 AT_TOP, IN_FUNCTION, CONDITIONAL, GUARDED = range(4)
+# Folders that have no name.
+OWN_FOLDER, SOME_FOLDER = ".", "?"
 # Why a test cannot run.
 REDEFINED, HAS_CONSTRUCTOR = "redefined", "constructor"
 
@@ -20,7 +22,7 @@ class Module(NamedTuple):
     injects: Sequence[str]  # the names that it sets in what it imports
     patches: Sequence[str]  # the imported things in which it sets computed names
     words: str  # in its strings, that may name a module
-    loads: bool  # code, by computed names
+    loads: str  # the names of the folders from which it may load any module
     runs: bool  # as a script
     checkers: str  # its functions that assert
     raisers: str  # those that raise

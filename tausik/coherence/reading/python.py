@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from tausik.coherence.reading.facts import AT_TOP, CONDITIONAL, GUARDED, IN_FUNCTION, Module
+from tausik.coherence.reading.facts import AT_TOP, CONDITIONAL, GUARDED, IN_FUNCTION, OWN_FOLDER, SOME_FOLDER, Module
 from tausik.coherence.reading.words import in_prose, joined
 from tausik.selection.syntax.module import FUNCTIONS, all_statements, chain, inner_statements, normalise, parse
 
@@ -14,9 +14,13 @@ _CATCHES = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseEx
 _OPENS = frozenset({"globals", "exec", "global_enum", "_convert_", "f_globals", "__globals__"})
 _MAKES_MODULES = frozenset({"__path__", "meta_path", "path_hooks", "declare_namespace", "initpkg"})
 _LOADS = frozenset(
-    {"import_module", "__import__", "iter_modules", "walk_packages", "spec_from_file_location", "import_string"}
-    | {"run_path", "run_module", "autodiscover_tasks", "autodiscover_modules", "scan", "load_extension", "attach_stub"}
+    {"import_module", "__import__", "import_string", "spec_from_file_location", "run_path", "run_module"}
 )
+_LISTS = frozenset({"glob", "rglob", "listdir", "iterdir", "scandir"})
+_DISCOVERS = frozenset({"iter_modules", "walk_packages", "autodiscover_tasks", "autodiscover_modules", "attach_stub"})
+_PREFIX = re.compile(
+    r"(?:[\w.]{0,200}\.)?(\w{1,100})\.\w{0,30}(?:(?<=[._])|%s|\{\w*\})"
+).fullmatch  # of a computed name
 _ONLY_READS_A_NAME = frozenset({"getLogger", "get_logger", "Flask", "Blueprint", "Celery", "version", "get_tracer"})
 _VERSIONS = frozenset({"__version__", "release"})
 _IS_CHECK = re.compile(r"_*(assert|verify|expect)|(raises|warns|fail)$").match
@@ -29,6 +33,7 @@ def read(text: bytes) -> tuple[Module]:
 def module_of(text: bytes, body: list[ast.stmt]) -> Module:
     imports = list(_imports(body, AT_TOP))
     uses = _Uses(body)
+    words = in_prose("\n".join(uses.strings)) | set(filter(str.isidentifier, uses.strings))
     at_top = list(outside_scopes(body))
     names = {*_bound(body, ""), *uses.declared}
     calls = [node for node in at_top if isinstance(node, ast.Call)]
@@ -41,8 +46,8 @@ def module_of(text: bytes, body: list[ast.stmt]) -> Module:
         may_gain_names=any(map(_passes_module, calls)) or any(map(_calls_function, body)),
         injects=sorted(uses.injects),
         patches=sorted(uses.patches),
-        words=joined(in_prose("\n".join(uses.strings)) | set(filter(str.isidentifier, uses.strings))),
-        loads=not _LOADS.isdisjoint(uses.identifiers),
+        words=joined(words),
+        loads=joined(_loaded_folders(uses, words)),
         runs=text.removeprefix(b"\xef\xbb\xbf").startswith(b"#!") or any(map(_acts, body)),
         checkers=joined(_functions_that(body, asserts)),
         raisers=joined(_functions_that(body, lambda statement: isinstance(statement, ast.Raise))),
@@ -90,15 +95,15 @@ class _Uses:
         self.identifiers: set[str] = set()
         self.strings: set[str] = set()
         self.declared: set[str] = set()
-        self.has_module_table = False
-        self._imported: dict[str, str] = {}
+        self.has_module_table = self.loads_siblings = False
+        self.imported: dict[str, str] = {}
         self._set: set[tuple[tuple[str, ...], str | None]] = set()  # in what, and which name if that is known
         for node in flattened(body):
             if isinstance(node, _TELLING):
                 self._take(node)
-        outer = [(owner, name) for owner, name in self._set if owner[0] in self._imported or not owner[0]]
+        outer = [(owner, name) for owner, name in self._set if owner[0] in self.imported or not owner[0]]
         self.injects = {name for _, name in outer if name}
-        self.patches = {self._imported.get(owner[-1], owner[-1]) for owner, name in outer if not name} - {""}
+        self.patches = {self.imported.get(owner[-1], owner[-1]) for owner, name in outer if not name} - {""}
         if self.has_module_table:
             self.injects |= {text.rpartition(".")[2] for text in self.strings if re.fullmatch(r"[\w.]*\.\w+", text)}
 
@@ -117,14 +122,29 @@ class _Uses:
             elif node.attr == "modules":
                 self.has_module_table |= chain(node.value)[-1].endswith("sys")
         elif isinstance(node, ast.Call):
-            if node.args and chain(node.func)[-1] in ("setattr", "vars"):
+            if chain(node.func)[-1] in _LOADS:
+                self.loads_siblings |= "__name__" in identifiers([node])
+            elif node.args and chain(node.func)[-1] in ("setattr", "vars"):
                 name = getattr(node.args[1], "value", None) if node.args[1:] else None
                 self._set.add((chain(node.args[0]), name if isinstance(name, str) else None))
         elif isinstance(node, ast.alias):
-            self._imported[node.asname or node.name.partition(".")[0]] = node.name.rpartition(".")[2]
+            self.imported[node.asname or node.name.partition(".")[0]] = node.name.rpartition(".")[2]
             self.has_module_table |= node.name == "modules"
         elif isinstance(node, ast.Global):
             self.declared.update(node.names)
+
+
+def _loaded_folders(uses: _Uses, words: set[str]) -> Iterator[str]:
+    """A name that is merely passed to a loader is written somewhere else, and counts there."""
+    loads = not _LOADS.isdisjoint(uses.identifiers)
+    lists_code = _LISTS & uses.identifiers and (
+        "__file__" in uses.identifiers or "py" in words or ".py" in uses.strings
+    )
+    if _DISCOVERS & uses.identifiers or (loads and lists_code):
+        yield from (OWN_FOLDER, *words, *uses.imported.values())
+    elif loads:
+        yield OWN_FOLDER if uses.loads_siblings or "__package__" in uses.identifiers else SOME_FOLDER
+        yield from (found[1] for found in map(_PREFIX, uses.strings) if found)
 
 
 def _imports(body: Iterable[ast.stmt], where: int) -> Iterator[tuple[int, int, str, list[str], int]]:
