@@ -14,7 +14,7 @@ BUILT_IN = (
     *("imports", "entry_points", "orphans"),
     *("dead_tests", "assertions", "duplicate_tests"),
     *("links", "citations", "versions"),
-    *("memory", "decisions"),
+    *("evidence", "memory", "decisions"),
 )
 
 

@@ -8,6 +8,9 @@ import pytest
 from projects import SHOP, Project
 from scratch import git
 from tausik.cli.main import run
+from tausik.coherence.commits import admit
+from tausik.coherence.runner import examine
+from tausik.git.staging import staged
 
 TESTS = [
     "test_shipping.py::test_fee",
@@ -108,3 +111,15 @@ def test_a_test_that_no_commit_has_had_a_reopened_task_and_an_altered_receipt(cl
     assert audit()["not_examined"][0].startswith("the receipt of job")
     assert run(["task", "reopen", "job"]) == 0
     assert audit() == {"tasks": 0, "citations": [], "not_examined": []}
+
+
+def test_coherence_and_its_hook_tell_of_a_cited_test_that_goes(closed):
+    def rotted(findings):
+        return [finding.subject for finding in findings if finding.code == "evidence-rotted"]
+
+    closed.edit("tests/test_tax.py", "def test_food", "def test_renamed")
+    assert rotted(examine(closed.root).findings) == []
+    closed.write(SHOP | {"tests/test_shipping.py": SHOP["tests/test_shipping.py"].partition("def test_days")[0]})
+    closed.git("add", "-A")
+    for findings in (examine(closed.root).findings, admit(closed.root, staged(closed.root)).warnings):
+        assert rotted(findings) == ["tests/test_shipping.py::test_days"]
