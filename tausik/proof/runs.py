@@ -18,6 +18,7 @@ from tausik.store.database import reading, select, writing
 
 DESELECTED = "deselected"  # by the options or by a hook
 SHARDS = "shards"  # the mode of a run that was merged from them
+_FLIPS = (("passed", "failed"), ("failed", "passed"))
 SheetReader = Callable[[str], Mapping[str, str | None]]
 
 
@@ -52,6 +53,8 @@ class Run(NamedTuple):
     as_module: bool  # started by `python -m pytest`, so with the current folder on the import path
     content: str | None  # the work tree's id; None before `tausik init`, or if it changed during the run
     gates: Sequence[Verdict] | None
+    saved: float | None = None  # seconds that the reused tests took when they last ran
+    earlier: Mapping[str, str] = {}  # node id -> its outcome before, where its fingerprints are still the same
 
 
 class RecordedRun(NamedTuple):
@@ -88,14 +91,22 @@ class RedRecord(NamedTuple):
     runs: int
 
 
+class Flaky(NamedTuple):
+    nodeid: str
+    flips: int
+    last_flip: float
+
+
 def record_run(root: Path, run: Run, read_sheet: SheetReader) -> None:
     """Store a run. `read_sheet(file)` gives node id -> outcome, and is asked only for sheets not stored yet."""
     run_id = os.urandom(16).hex()
     failed = {red.nodeid: (*red[1:4], run.messages.get(red.nodeid, "")) for red in reversed(run.reds)}
     with writing(root) as db:
+        repeats = _repeats(db, run)
         db.execute(
             "INSERT INTO runs (id, worktree, started, seconds, exit_code, mode, narrowed, inputs, environment,"
-            f" ran, reused, ran_outcomes, manifest, failures, as_module, content, gates) VALUES (?{', ?' * 16})",
+            " ran, reused, ran_outcomes, manifest, failures, as_module, content, gates, saved, repeated)"
+            f" VALUES (?{', ?' * 18})",
             (
                 run_id,
                 _worktree(root),
@@ -114,9 +125,13 @@ def record_run(root: Path, run: Run, read_sheet: SheetReader) -> None:
                 run.as_module,
                 run.content,
                 None if run.gates is None else json.dumps(run.gates),
+                run.saved,
+                len(repeats),
             ),
         )
         _store_reds(db, run_id, run.reds)
+        for nodeid in (nodeid for nodeid, before in repeats.items() if (before, run.ran[nodeid]) in _FLIPS):
+            db.execute("INSERT INTO flips VALUES (?, ?)", (encode(nodeid), run.started))
 
 
 def last_run(root: Path) -> RecordedRun | None:
@@ -143,6 +158,12 @@ def reds_by_check(root: Path) -> list[tuple[str, str]]:
     """Each test that has failed by a check of its own, with the id of its file's text at the time."""
     rows = select(root, "SELECT nodeid, source FROM reds WHERE by_check AND phase = 'call' AND source IS NOT NULL")
     return [(decode(nodeid), source) for nodeid, source in rows]
+
+
+def flaky_since(root: Path, moment: float) -> list[Flaky]:
+    """The tests that were both red and green on the same fingerprints, the most restless first."""
+    query = "SELECT nodeid, count(*), max(at) FROM flips WHERE at >= ? GROUP BY nodeid ORDER BY count(*) DESC, nodeid"
+    return [Flaky(decode(nodeid), *seen) for nodeid, *seen in select(root, query, moment)]
 
 
 def stored_text(root: Path, blob_id: str) -> bytes:
@@ -202,6 +223,20 @@ def _worktree(root: Path) -> bytes:
     """A name rather than a path, so that the record survives a move of the project."""
     linked = linked_worktree(root)
     return encode(linked.name) if linked else b""
+
+
+def _repeats(db: sqlite3.Connection, run: Run) -> dict[str, str]:
+    """Node id -> the outcome before, of the tests that have now run again on the same fingerprints."""
+    earlier = run.earlier
+    # The cache keeps no outcome of a test that always runs. For those, nothing at all may differ between the runs.
+    if run.content and len(earlier) < len(run.ran):
+        query = (
+            "SELECT data FROM runs JOIN blobs ON blobs.id = ran_outcomes WHERE content = ? AND inputs = ?"
+            " ORDER BY number DESC LIMIT 1"
+        )
+        if twin := db.execute(query, (run.content, run.inputs)).fetchone():
+            earlier = {**unpack(twin[0]), **earlier}
+    return {nodeid: earlier[nodeid] for nodeid in earlier.keys() & run.ran.keys()}
 
 
 def _store_manifest(db: sqlite3.Connection, sheets: Mapping[str, str], read_sheet: SheetReader) -> int | None:

@@ -108,6 +108,7 @@ class SessionRecord:
         ran = {nodeid: result.outcome for _, nodeid, result in self._results()} | {
             nodeid: FAILED for nodeid, phase in self.failed.items() if phase != "collect"
         }
+        earlier = self._earlier_outcomes()
         # A hook can fail the session although no test failed. Reusing the tests would turn the next run green.
         if exit_code == _TESTS_FAILED and not self.failed:
             for findings in self.reports:
@@ -123,14 +124,15 @@ class SessionRecord:
         if is_new:
             missed = {*self.misses, *(known_misses(root) if ran else ())}
             update(plan, self.reports, view, walk, self.failed.keys(), missed)
-        run = self._run(ran, view, exit_code, narrowed)
+        run = self._run(ran, earlier, view, exit_code, narrowed)
         if self.shard:
             self._leave_part(root, run, view, *self.shard)
+            run = run._replace(narrowed=True, saved=None, earlier={})  # the merge counts them, once for all shards
         elif is_new:
             plan.index.save(plan.generation, forget_others=doubted)  # older generations hold the same false result
         else:
             plan.index.save(None, promote=plan.promote)
-        record_run(root, run._replace(narrowed=narrowed or bool(self.shard)), partial(self._sheet, view))
+        record_run(root, run, partial(self._sheet, view))
         if self.misses:
             add_misses(root, self.misses)
 
@@ -145,7 +147,19 @@ class SessionRecord:
             for path, tests in findings.results.items():
                 yield from ((path, nodeid, result) for nodeid, result in tests.items())
 
-    def _run(self, ran: dict[str, str], view: str, exit_code: int, narrowed: bool) -> Run:
+    def _earlier_outcomes(self) -> dict[str, str]:
+        """Of the tests that ran although nothing that they depend on had changed."""
+        earlier = {}
+        for findings in self.reports:
+            for path, tests in findings.results.items():
+                before = record.tests if (record := self.plan.record(path)) else {}
+                for nodeid in before.keys() & tests.keys():
+                    if before[nodeid].outcome != PENDING and before[nodeid].signature == tests[nodeid].signature:
+                        earlier[nodeid] = before[nodeid].outcome
+        rerun = (nodeid for findings in self.reports for _, nodeid, *_ in findings.reds if nodeid not in self.failed)
+        return earlier | dict.fromkeys(rerun, FAILED)
+
+    def _run(self, ran: dict[str, str], earlier: dict[str, str], view: str, exit_code: int, narrowed: bool) -> Run:
         plan, files = self.plan, self.plan.generation.files
         in_run = {*self.spared_files, *(path for findings in self.reports for path in findings.files)}
         in_run -= self.failed.keys()  # a file that could not be collected still has its old results in the cache
@@ -165,6 +179,8 @@ class SessionRecord:
             as_module=self._as_module,
             content=self.judged and self.judged.content,
             gates=self.judged and self.judged.verdicts,
+            saved=self.spared[1] if self.mode == "select" else None,
+            earlier=earlier,
         )
 
     def _sheet(self, view: str, path: str) -> dict[str, str | None]:

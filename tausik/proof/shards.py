@@ -171,6 +171,8 @@ def _joined_run(parts: Sequence[Part]) -> Run:
         messages={nodeid: message for run in runs for nodeid, message in run.messages.items()},
         content=runs[0].content if all(run.content for run in runs) else None,
         gates=None if runs[0].gates is None else list({verdict.gate: verdict for verdict in verdicts}.values()),
+        saved=min((run.saved for run in runs if run.saved is not None), default=None),  # each reuses the same tests
+        earlier={nodeid: outcome for run in runs for nodeid, outcome in run.earlier.items()},
     )
 
 

@@ -21,6 +21,11 @@ class Suite(NamedTuple):
     def is_complete(self) -> bool:
         return self.run.exit_code in (*_ENDED_NORMALLY, _NO_TESTS) and None not in self.outcomes.values()
 
+    @property
+    def passing(self) -> set[str]:
+        """By their functions' ids."""
+        return {function_of(test) for test, outcome in self.outcomes.items() if outcome == PASSED}
+
     def count(self, outcome: str) -> int:
         return sum(found == outcome for found in self.outcomes.values())
 

@@ -272,6 +272,19 @@ _KNOWLEDGE = (
         BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END""",
 )
 
+_METRICS = (
+    # Seconds that the reused tests took when they last ran.
+    "ALTER TABLE runs ADD saved REAL",
+    # How many tests ran on fingerprints on which they had run before.
+    "ALTER TABLE runs ADD repeated INTEGER",
+    # Covers the sums over a span of time, which would otherwise read every run's gates.
+    "CREATE INDEX runs_by_time ON runs (started, saved, repeated)",
+    # One row each time that such a test went from red to green, or back.
+    "CREATE TABLE flips (nodeid BLOB NOT NULL, at REAL NOT NULL)",
+    # The copy lacks these, and could not replay a run: have the next write make it anew.
+    "UPDATE state SET token = randomblob(16)",
+)
+
 Steps = tuple[tuple[str, ...], ...]
-MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE)
+MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE, _METRICS)
 SHARED_MIGRATIONS: Steps = (_knowledge("task TEXT"),)

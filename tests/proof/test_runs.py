@@ -2,7 +2,7 @@ import pytest
 
 from scratch import git, repository
 from tausik.errors import TausikError
-from tausik.proof.runs import Red, Run, last_run, outcomes, record_run, red_history
+from tausik.proof.runs import Red, Run, flaky_since, last_run, outcomes, record_run, red_history
 from tausik.store.database import database_path
 
 RUN = Run(100.0, 2.5, 0, "select", False, "inputs", "environment", {}, 0, {}, (), {}, True, None, None)
@@ -93,6 +93,25 @@ def test_any_text_survives_as_a_node_id(tmp_path, odd):
     assert outcomes(tmp_path, run_id) == {nodeid: ("failed", True)}
     assert len(red_history(tmp_path, nodeid)) == 1
     assert red_history(tmp_path, "t.py::a[") == []
+
+
+@pytest.mark.parametrize(
+    ("then", "flips"),
+    [
+        ({}, 1),
+        ({"ran": {"t.py::a": "skipped"}}, 0),
+        ({"ran": {"t.py::b": "passed"}}, 0),
+        ({"content": "edited"}, 0),
+        ({"inputs": "another variable"}, 0),
+        ({"content": "edited", "earlier": {"t.py::a": "failed"}}, 1),
+    ],
+    ids=str,
+)
+def test_a_flip_is_red_and_green_with_nothing_changed(tmp_path, then, flips):
+    record(tmp_path, content="same", ran={"t.py::a": "failed"})
+    record(tmp_path, **{"content": "same", "ran": {"t.py::a": "passed"}} | then)
+    assert flaky_since(tmp_path, RUN.started) == [("t.py::a", 1, RUN.started)] * flips
+    assert flaky_since(tmp_path, RUN.started + 1) == []
 
 
 def test_worktrees_share_red_history_but_not_their_last_run(tmp_path):
