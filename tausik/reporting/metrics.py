@@ -1,0 +1,144 @@
+"""The project's figures. docs/report.md defines each."""
+
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tausik.proof.runs import flaky_since, last_whole_run
+from tausik.proof.suites import suite_of
+from tausik.reasons import counted
+from tausik.reporting.proven import proven_tests
+from tausik.store.database import select
+
+DAY, WEEK = 86_400, 7 * 86_400
+RECENT_DAYS = 28
+SHARE, SECONDS, PER_WEEK, TESTS = "share", "seconds", "tasks a week", "tests"
+_CLOSINGS = """SELECT strftime('%s', completed_at) + 0, strftime('%s', created_at) + 0, strftime('%s', started_at) + 0,
+    attempts FROM tasks WHERE status = 'done' AND completed_at IS NOT NULL"""
+_ESCAPES = """SELECT total(slug IN (SELECT defect_of FROM tasks WHERE defect_of IS NOT NULL AND status != 'obsolete')),
+    count(*) FROM tasks WHERE status = 'done' AND defect_of IS NULL"""
+_DEAD_ENDS = """SELECT total(slug IN (SELECT task FROM memory WHERE type = 'dead_end' AND task IS NOT NULL)), count(*)
+    FROM tasks WHERE started_at IS NOT NULL"""
+
+
+class Figure(NamedTuple):
+    label: str
+    value: float | None  # None: not measured
+    unit: str
+    sample: int  # how many tasks, tests or runs it rests on
+    basis: str  # in words; where it is not measured, what is lacking
+
+    @property
+    def text(self) -> str:
+        if self.value is None:
+            return "not measured"
+        if self.unit == SHARE:
+            return _percent(self.value)
+        if self.unit == SECONDS:
+            return _duration(self.value)
+        return f"{self.value:.1f} a week" if self.unit == PER_WEEK else f"{self.value:.0f}"
+
+
+class Closing(NamedTuple):
+    at: int
+    created: int
+    started: int | None
+    attempts: int
+
+
+def measure(root: Path) -> dict[str, Figure]:
+    now, closed = time.time(), closings(root)
+    attempts = [one.attempts for one in closed if one.attempts]
+    run = last_whole_run(root)
+    passing = suite_of(root, run).passing if run else set()
+    return {
+        "throughput": _throughput(root, closed, now),
+        "lead_time": _median_time("Lead time", lead_times(closed), "from creation to close"),
+        "cycle_time": _median_time("Cycle time", cycle_times(closed), "from first start to close"),
+        "first_pass_success": _share(
+            "First-pass success", attempts.count(1), len(attempts), "done task", "closed on attempt 1"
+        ),
+        "defect_escape": _share("Defect escape", *_counts(root, _ESCAPES), "done task", "had a defect filed"),
+        "dead_end_rate": _share("Dead-end rate", *_counts(root, _DEAD_ENDS), "started task", "met a dead end"),
+        "proven_tests": _share(
+            "Proven tests", len(passing & proven_tests(root).keys()), len(passing), "passing test", "shown able to fail"
+        ),
+        "flaky_tests": _flaky_tests(root, now),
+        "test_time_saved": _time_saved(root),
+    }
+
+
+def closings(root: Path) -> list[Closing]:
+    return list(map(Closing._make, select(root, _CLOSINGS)))
+
+
+def lead_times(closed: Iterable[Closing]) -> list[int]:
+    return [max(one.at - one.created, 0) for one in closed]
+
+
+def cycle_times(closed: Iterable[Closing]) -> list[int]:
+    return [max(one.at - one.started, 0) for one in closed if one.started is not None]
+
+
+def median(values: Iterable[float]) -> float | None:
+    """Importing `statistics` takes longer than all the queries."""
+    ordered = sorted(values)
+    return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2 if ordered else None
+
+
+def recently(now: float) -> float:
+    return now - RECENT_DAYS * DAY
+
+
+def _throughput(root: Path, closed: Sequence[Closing], now: float) -> Figure:
+    if not closed:
+        return Figure("Throughput", None, PER_WEEK, 0, "no done task yet")
+    ((first,),) = select(root, "SELECT strftime('%s', created_at) + 0 FROM tasks ORDER BY created_at LIMIT 1")
+    days = min(max(int(now - first) // DAY + 1, 7), RECENT_DAYS)
+    count = sum(one.at >= now - days * DAY for one in closed)
+    return Figure("Throughput", count * 7 / days, PER_WEEK, count, f"{counted(count, 'task')} closed in {days} days")
+
+
+def _median_time(label: str, seconds: Sequence[int], span: str) -> Figure:
+    basis = f"median of {counted(len(seconds), 'task')}, {span}" if seconds else "no done task yet"
+    return Figure(label, median(seconds), SECONDS, len(seconds), basis)
+
+
+def _share(label: str, part: int, whole: int, noun: str, what: str) -> Figure:
+    if not whole:
+        return Figure(label, None, SHARE, 0, f"no {noun} yet")
+    return Figure(label, part / whole, SHARE, whole, f"{part} of {counted(whole, noun)} {what}")
+
+
+def _flaky_tests(root: Path, now: float) -> Figure:
+    repeats, _ = _counts(root, "SELECT total(repeated), count(*) FROM runs WHERE started >= ?", recently(now))
+    if not repeats:
+        return Figure("Flaky tests", None, TESTS, 0, f"no test ran twice unchanged in {RECENT_DAYS} days")
+    count = len(flaky_since(root, recently(now)))
+    return Figure(
+        "Flaky tests", count, TESTS, repeats, f"from {counted(repeats, 'unchanged rerun')} in {RECENT_DAYS} days"
+    )
+
+
+def _time_saved(root: Path) -> Figure:
+    seconds, runs = next(iter(select(root, "SELECT sum(saved), count(saved) FROM runs")), (None, 0))
+    basis = f"by reusing results in {counted(runs, 'run')}" if runs else "no run of pytest --tausik yet"
+    return Figure("Test time saved", seconds, SECONDS, runs, basis)
+
+
+def _counts(root: Path, query: str, *values: object) -> tuple[int, int]:
+    part, whole = next(iter(select(root, query, *values)), (0, 0))
+    return int(part), whole
+
+
+def _percent(share: float) -> str:
+    """Rounding never makes a few look like none, or most like all."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def _duration(seconds: float) -> str:
+    for name, length, least in (("days", DAY, 2), ("h", 3600, 1), ("min", 60, 1)):
+        if seconds >= least * length:
+            return f"{seconds / length:.1f} {name}"
+    return f"{seconds:.1f} s"
