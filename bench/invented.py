@@ -12,14 +12,14 @@ import time
 from pathlib import Path
 
 from tausik.git.content import of_work_tree
-from tausik.knowledge import graph, records
+from tausik.knowledge import records
 from tausik.proof import keys, receipts
 from tausik.proof.forms import name_in_file, on_disk
 from tausik.proof.receipts import Prose
 from tausik.proof.runs import Run, record_run
 from tausik.proof.suites import file_of
 from tausik.store.blobs import encode
-from tausik.store.ledger import timestamp
+from tausik.store.ledger import insert_row, new_uid, timestamp
 from tausik.work import editing
 from tausik.work.records import Book, book
 from tausik.work.setup import initialise
@@ -153,10 +153,13 @@ def _add_memory(ledger: Book, chance: random.Random, number: int, task: str) -> 
     subject = chance.choice([*AREAS[1:], "refunds", "invoices", "coupons", "payments"])
     content = " ".join([lesson, *(f"It matters where {text}." for *_, text in chance.sample(WORK, 6))])
     fields = {"type": type_, "title": title.format(subject), "content": content, "task": task, "tags": [subject]}
-    own = records.insert(ledger, records.MEMORY, fields, ())
+    stamps = dict.fromkeys(("created_at", "updated_at"), timestamp(time.time()))
+    own = insert_row(ledger.db, "memory", records.identity(type_) | stamps | fields)
     if number % 2:
         relation = chance.choice(["relates_to", "relates_to", "caused_by", "contradicts"])
-        graph.connect(ledger, (records.MEMORY, own), (records.MEMORY, 1 + int(number * chance.random() ** 2)), relation)
+        ends = {"source_id": own, "target_id": 1 + int(number * chance.random() ** 2), "relation": relation}
+        kinds = dict.fromkeys(("source_type", "target_type"), records.MEMORY)
+        insert_row(ledger.db, "edges", {"uid": new_uid()} | stamps | ends | kinds)
 
 
 if __name__ == "__main__":

@@ -16,10 +16,14 @@ RECENT_DAYS = 28
 SHARE, SECONDS, PER_WEEK, TESTS = "share", "seconds", "tasks a week", "tests"
 _CLOSINGS = """SELECT strftime('%s', completed_at) + 0, strftime('%s', created_at) + 0, strftime('%s', started_at) + 0,
     attempts FROM tasks WHERE status = 'done' AND completed_at IS NOT NULL"""
-_ESCAPES = """SELECT total(slug IN (SELECT defect_of FROM tasks WHERE defect_of IS NOT NULL AND status != 'obsolete')),
-    count(*) FROM tasks WHERE status = 'done' AND defect_of IS NULL"""
-_DEAD_ENDS = """SELECT total(slug IN (SELECT task FROM memory WHERE type = 'dead_end' AND task IS NOT NULL)), count(*)
-    FROM tasks WHERE started_at IS NOT NULL"""
+_TOTALS = """SELECT * FROM
+    (SELECT strftime('%s', min(created_at)) + 0, count(started_at) FROM tasks),
+    (SELECT count(*) FROM tasks WHERE status = 'done' AND defect_of IS NULL),
+    (SELECT count(*) FROM tasks WHERE status = 'done' AND defect_of IS NULL
+        AND slug IN (SELECT defect_of FROM tasks WHERE defect_of IS NOT NULL AND status != 'obsolete')),
+    (SELECT count(started_at) FROM tasks WHERE slug IN (SELECT task FROM memory WHERE type = 'dead_end')),
+    (SELECT coalesce(sum(repeated), 0) FROM runs WHERE started >= ?),
+    (SELECT sum(saved), count(saved) FROM runs)"""
 
 
 class Figure(NamedTuple):
@@ -47,25 +51,41 @@ class Closing(NamedTuple):
     attempts: int
 
 
+class Totals(NamedTuple):
+    first_created: int = 0
+    started: int = 0
+    done_not_defects: int = 0
+    with_defects: int = 0
+    with_dead_ends: int = 0
+    repeats: int = 0
+    saved: float | None = None
+    saving_runs: int = 0
+
+
 def measure(root: Path) -> dict[str, Figure]:
     now, closed = time.time(), closings(root)
+    totals = next(map(Totals._make, select(root, _TOTALS, recently(now))), Totals())
     attempts = [one.attempts for one in closed if one.attempts]
     run = last_whole_run(root)
     passing = suite_of(root, run).passing if run else set()
     return {
-        "throughput": _throughput(root, closed, now),
+        "throughput": _throughput(closed, totals.first_created, now),
         "lead_time": _median_time("Lead time", lead_times(closed), "from creation to close"),
         "cycle_time": _median_time("Cycle time", cycle_times(closed), "from first start to close"),
         "first_pass_success": _share(
             "First-pass success", attempts.count(1), len(attempts), "done task", "closed on attempt 1"
         ),
-        "defect_escape": _share("Defect escape", *_counts(root, _ESCAPES), "done task", "had a defect filed"),
-        "dead_end_rate": _share("Dead-end rate", *_counts(root, _DEAD_ENDS), "started task", "met a dead end"),
+        "defect_escape": _share(
+            "Defect escape", totals.with_defects, totals.done_not_defects, "done task", "had a defect filed"
+        ),
+        "dead_end_rate": _share(
+            "Dead-end rate", totals.with_dead_ends, totals.started, "started task", "met a dead end"
+        ),
         "proven_tests": _share(
             "Proven tests", len(passing & proven_tests(root).keys()), len(passing), "passing test", "shown able to fail"
         ),
-        "flaky_tests": _flaky_tests(root, now),
-        "test_time_saved": _time_saved(root),
+        "flaky_tests": _flaky_tests(root, totals.repeats, now),
+        "test_time_saved": _time_saved(totals.saved, totals.saving_runs),
     }
 
 
@@ -91,10 +111,9 @@ def recently(now: float) -> float:
     return now - RECENT_DAYS * DAY
 
 
-def _throughput(root: Path, closed: Sequence[Closing], now: float) -> Figure:
+def _throughput(closed: Sequence[Closing], first: int, now: float) -> Figure:
     if not closed:
         return Figure("Throughput", None, PER_WEEK, 0, "no done task yet")
-    ((first,),) = select(root, "SELECT strftime('%s', created_at) + 0 FROM tasks ORDER BY created_at LIMIT 1")
     days = min(max(int(now - first) // DAY + 1, 7), RECENT_DAYS)
     count = sum(one.at >= now - days * DAY for one in closed)
     return Figure("Throughput", count * 7 / days, PER_WEEK, count, f"{counted(count, 'task')} closed in {days} days")
@@ -111,8 +130,7 @@ def _share(label: str, part: int, whole: int, noun: str, what: str) -> Figure:
     return Figure(label, part / whole, SHARE, whole, f"{part} of {counted(whole, noun)} {what}")
 
 
-def _flaky_tests(root: Path, now: float) -> Figure:
-    repeats, _ = _counts(root, "SELECT total(repeated), count(*) FROM runs WHERE started >= ?", recently(now))
+def _flaky_tests(root: Path, repeats: int, now: float) -> Figure:
     if not repeats:
         return Figure("Flaky tests", None, TESTS, 0, f"no test ran twice unchanged in {RECENT_DAYS} days")
     count = len(flaky_since(root, recently(now)))
@@ -121,15 +139,9 @@ def _flaky_tests(root: Path, now: float) -> Figure:
     )
 
 
-def _time_saved(root: Path) -> Figure:
-    seconds, runs = next(iter(select(root, "SELECT sum(saved), count(saved) FROM runs")), (None, 0))
+def _time_saved(seconds: float | None, runs: int) -> Figure:
     basis = f"by reusing results in {counted(runs, 'run')}" if runs else "no run of pytest --tausik yet"
     return Figure("Test time saved", seconds, SECONDS, runs, basis)
-
-
-def _counts(root: Path, query: str, *values: object) -> tuple[int, int]:
-    part, whole = next(iter(select(root, query, *values)), (0, 0))
-    return int(part), whole
 
 
 def _percent(share: float) -> str:

@@ -15,7 +15,7 @@ from tausik.git.commands import ask
 from tausik.git.worktrees import find_worktree
 from tausik.reporting.contents import Findings, contents
 from tausik.reporting.folders import without_folders
-from tausik.store.home import write_whole
+from tausik.store.home import HOME_NAME, ensure_home, write_whole
 
 _MARK = b'<meta name="generator" content="tausik report">'
 _MARKED_WITHIN = 512
@@ -46,6 +46,8 @@ def write_report(
     data = contents(root, findings, not_examined)
     page, target = _rendered(without_folders(root, data)), Path(os.path.realpath(file))
     try:
+        if target.is_relative_to(os.path.realpath(root / HOME_NAME)):
+            ensure_home(root)  # which hides it from git
         write_whole(target, page)
     except OSError as error:
         raise _unwritable(file, error) from error

@@ -11,7 +11,7 @@ from typing import Any
 
 from tausik.proof.runs import reds_by_check
 from tausik.proof.suites import file_of, function_of
-from tausik.store.blobs import decode, to_json
+from tausik.store.blobs import decode
 from tausik.store.database import select
 from tausik.store.home import HOME_NAME, write_whole
 
@@ -47,7 +47,7 @@ def _evidence_by_file(root: Path) -> dict[str, list[tuple[str, ...]]]:
 
 def _key(root: Path, path: str, evidence: list[tuple[str, ...]]) -> str:
     """Of all that the answer for one file depends on. A form is a dump of syntax, which differs between Pythons."""
-    digest = hashlib.sha256(to_json([sys.version_info[:2], evidence]))
+    digest = hashlib.sha256(ascii([sys.version_info[:2], evidence]).encode())
     with suppress(OSError, ValueError), open(os.path.join(root, path), "rb", buffering=0) as stream:
         digest.update(stream.read())
     return digest.hexdigest()
