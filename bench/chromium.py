@@ -9,7 +9,8 @@ from pathlib import Path
 from select import select
 from typing import Any
 
-PROGRAM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None) if os.name == "posix" else None
+_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser")  # the lightest first
+PROGRAM = next(filter(None, map(shutil.which, _NAMES)), None) if os.name == "posix" else None
 _FLAGS = (
     *("--headless", "--disable-gpu", "--no-first-run", "--remote-debugging-pipe", "--hide-scrollbars"),
     *("--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"),

@@ -20,7 +20,6 @@ from tausik.proof.runs import Run, record_run
 from tausik.proof.suites import file_of
 from tausik.store.blobs import encode
 from tausik.store.ledger import insert_row, new_uid, timestamp
-from tausik.work import editing
 from tausik.work.records import Book, book
 from tausik.work.setup import initialise
 
@@ -39,6 +38,7 @@ WORK = (
     ("exports", "Export orders as CSV", "a comma in a name is quoted", "amounts keep two decimals"),
 )
 AREAS = ("", "gift cards", "subscriptions", "pre-orders", "bundles", "trade accounts", "downloads", "guest orders")
+JOURNAL = ("Wrote the tests first.", "The old rule was in two places.", "Moved it into one, and the suite is green.")
 LESSONS = (
     ("gotcha", "Floats drift when {} are summed", "Keep whole cents, and round once, at the end of the invoice."),
     ("convention", "Times of {} are stored in UTC", "Only the view layer knows the shop's time zone."),
@@ -71,7 +71,7 @@ def fill(root: Path, tasks: int, memories: int, runs: int, test_files: int = 300
     initialise(root, hooks=False)
     content = of_work_tree(root).id
     with book(root) as ledger:
-        for slug in {module for module, *_ in WORK}:
+        for slug, *_ in WORK:
             ledger.insert("story", slug, title=slug.capitalize(), status="active")
         key = keys.signing_key()
         for number in range(tasks):
@@ -102,30 +102,32 @@ def _add_task(ledger: Book, chance: random.Random, number: int, created: float, 
     slug, title, cited = nth_task(number)
     fields = {"goal": "What the customer pays matches the invoice, to the cent.", "criteria": list(cited.values())}
     defect_of = nth_task(number - len(WORK))[0] if number % 19 == 18 else None
-    task = editing.insert(ledger, title, slug, fields | {"story": slug.partition("-")[0], "defect_of": defect_of})
+    fields |= {"slug": slug, "title": title, "story": slug.partition("-")[0], "defect_of": defect_of}
     status = "done" if is_done else ("planning", "active", "planning", "blocked", "planning")[number % 5]
     started = created + chance.uniform(2, 50) * HOUR
     history = {"status": status, "created_at": timestamp(created)}
     if status != "planning":
         history |= {"started_at": timestamp(started), "attempts": 1 + (chance.random() < 0.17)}
-        for line in ("Wrote the tests first, and saw them fail.", "The old rule was in two places.", "Now in one."):
-            editing.append(ledger, task, line)
     if status == "blocked":
         history["reason"] = "The gateway's sandbox rejects partial captures"
     if is_done:
         history["completed_at"] = timestamp(started + chance.uniform(1, 14) * HOUR)
-    ledger.revise_row("tasks", "slug", slug, **history)
+    task = insert_row(ledger.db, "tasks", {"uid": new_uid(), "updated_at": timestamp(created)} | fields | history)
+    for message in JOURNAL if status != "planning" else ():
+        line = {"uid": new_uid(), "task": task, "at": timestamp(started), "phase": "implementation", "message": message}
+        insert_row(ledger.db, "journal", line)
     return slug
 
 
 def _closure(ledger: Book, chance: random.Random, number: int, cited: dict[str, str]) -> dict[str, object]:
-    slug, title, _ = nth_task(number)
+    slug, title, own_tests = nth_task(number)
     source, criteria = f"shop/{slug.partition('-')[0]}.py", []
     for test, text in cited.items():
         how = chance.choice(["seen-red", "baseline", "sabotage"])
-        detail = f"{source}::apply returns a wrong value" * (how == "sabotage")
-        form = on_disk(ledger.root, file_of(test)).form(name_in_file(test))
-        ledger.db.execute("INSERT OR REPLACE INTO abilities VALUES (?, ?, ?, ?)", (encode(test), form, how, detail))
+        detail = f"it fails when {source}::total returns a wrong value" * (how == "sabotage")
+        if test in own_tests:
+            form = on_disk(ledger.root, file_of(test)).form(name_in_file(test))
+            ledger.db.execute("INSERT INTO abilities VALUES (?, ?, ?, ?)", (encode(test), form, how, detail))
         criteria.append(
             {"text": Prose(text), "tests": [{"id": test, "ableToFail": how, "detail": detail}], "manual": []}
         )

@@ -159,13 +159,12 @@ def test_flaky_tests_and_saved_time_come_from_real_runs(adopted):
     assert found["test_time_saved"] > 0
 
 
-def test_shards_in_one_folder_count_once(shop, terminal, monkeypatch):
+def test_a_shard_and_its_merge_count_once(shop, terminal, monkeypatch):
     shop.write({"tests/test_toss.py": TOSS})
     toss(shop, "tails")
     shop.run().expect(failed={"test_toss", "test_always"})
     toss(shop, "heads")
-    for shard in ("1/2", "2/2"):
-        shop.plain(f"--tausik-shard={shard}").expect()
+    shop.plain("--tausik-shard=1/1").expect()
     monkeypatch.chdir(shop.root)
     terminal("cache merge .tausik/cache")
     assert flaky(shop) == {"test_toss": 1}

@@ -62,7 +62,7 @@ const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 
 const day = (time) => time?.slice(0, 10);
 const minute = (time) => time?.slice(0, 16).replace("T", " ");
 const spaced = (name) => name.replaceAll("_", " ");
-const address = (section, part) => `#${section}/${encodeURIComponent(part)}`;
+const address = (section, part) => `#${section}/${encodeURIComponent(part.toWellFormed())}`;
 const badge = (tone, text) => html(`span.badge.${tone}`, text);
 const empty = (...words) => html("p.empty", words);
 const panel = (title, ...children) => html("section.panel", html("h2", title), children);
