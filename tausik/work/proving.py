@@ -35,5 +35,5 @@ def never_red(root: Path) -> list[str]:
     run = last_whole_run(root)
     if run is None:
         raise TausikError("no-run", "no run of the whole suite is on record", "Run `pytest --tausik`.")
-    passing = {function_of(test) for test, outcome in suite_of(root, run).outcomes.items() if outcome == PASSED}
+    passing = suite_of(root, run).passing
     return sorted(passing - on_record(root, passing).keys())
