@@ -89,8 +89,9 @@ class Places:
         return normpath(join(self.root, name))
 
     def is_above(self, path: str) -> bool:
-        """Whether it is one of the folders that hold the root."""
-        return self._prefix.startswith(normcase(join(path, ""))) and not self.holds(path)
+        """Whether it is one of the folders that hold the root or the interpreter, which are there on any machine."""
+        held = (self.root, *(self.anchors[anchor] for anchor in ANCHORS[:2]))
+        return not self.holds(path) and any(normcase(folder).startswith(normcase(join(path, ""))) for folder in held)
 
     def without_places(self, text: str) -> str:
         """The same for a project and its environment wherever they are."""

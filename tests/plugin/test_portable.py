@@ -25,7 +25,7 @@ def test_library():
 
 def test_world():
     assert os.environ["SECRET"]
-    assert pathlib.Path(__file__).resolve().exists()
+    assert pathlib.Path(__file__).resolve().exists() and pathlib.Path(sys.executable).resolve()
     assert not pathlib.Path("~/.shoprc").expanduser().exists()
     assert pathlib.Path("../beside.txt").read_text() == "beside"
     subprocess.run(["git", "--version"], check=True)
