@@ -288,6 +288,43 @@ _METRICS = (
     "UPDATE state SET token = randomblob(16)",
 )
 
+_SESSIONS = (
+    # `worktree` is NULL for one that was imported. `host_session` is the host's own id for it.
+    """CREATE TABLE sessions (
+        id INTEGER PRIMARY KEY,
+        uid TEXT NOT NULL UNIQUE,
+        worktree TEXT,
+        host TEXT,
+        host_session TEXT,
+        model TEXT,
+        model_version TEXT,
+        started_at TEXT NOT NULL,
+        ended_at TEXT,
+        summary TEXT,
+        handoff TEXT,
+        handoff_at TEXT
+    )""",
+    "CREATE INDEX sessions_by_host ON sessions (host_session)",
+    # NULL is "not measured". The same usage has the same `key`, and `cost_usd` is set only where it was reported.
+    f"""CREATE TABLE usage (
+        id INTEGER PRIMARY KEY,
+        key TEXT NOT NULL UNIQUE,
+        at TEXT NOT NULL,
+        session INTEGER REFERENCES sessions (id) ON DELETE SET NULL,
+        {_TASK},
+        source TEXT NOT NULL,
+        model TEXT,
+        tokens_input INTEGER,
+        tokens_output INTEGER,
+        tokens_total INTEGER,
+        cost_usd REAL,
+        tool_calls INTEGER
+    )""",
+    "CREATE INDEX usage_by_task ON usage (task)",
+    "ALTER TABLE tasks ADD started_model TEXT",
+    "ALTER TABLE tasks ADD done_model TEXT",
+)
+
 Steps = tuple[tuple[str, ...], ...]
-MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE, (*_SNIPPETS, *_METRICS))
+MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE, (*_SNIPPETS, *_METRICS), _SESSIONS)
 SHARED_MIGRATIONS: Steps = (_knowledge("task TEXT"),)
