@@ -7,12 +7,14 @@ import site
 import sys
 import sysconfig
 import venv
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from scratch import write
 from tausik.selection import plain
+from tausik.selection.index import Index
 from tausik.selection.places import Places
 
 WORLDLY = """
@@ -60,7 +62,10 @@ def test_in_another_folder_and_environment_it_selects_the_same(shop, tmp_path):
     (cache,) = (shop.root / ".tausik/cache").iterdir()
     for secret in (first, "hunter2", sys.base_prefix):
         assert os.fsencode(secret) not in cache.read_bytes()
-    assert b":/" not in cache.read_bytes()
+    with closing(Index(shop.root)) as index:  # read as keys, since two bytes turn up among the hashes by chance
+        keys = [key for number, _ in index.heads() for key in index.inputs(number)]
+    assert "file:../beside.txt" in keys
+    assert not [key for key in keys if ":/" in key]
     shop.root = shutil.copytree(shop.root, second / "clone", ignore=shutil.ignore_patterns("__pycache__", "tausik.db*"))
     shutil.rmtree(first)
     packages = settle(shop, second)
