@@ -10,7 +10,7 @@ endif
 INSTALL := "$(BIN)/python" -m pip install --quiet --no-compile --disable-pip-version-check
 STAMP := "$(BIN)/python" -c "import sys; open(sys.argv[1], 'w').close()"
 
-.PHONY: demo test lint dev
+.PHONY: demo test lint docs dev
 
 demo: $(VENV)/installed
 	"$(BIN)/tausik" demo
@@ -23,6 +23,9 @@ lint: dev
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy" --strict
 	"$(BIN)/lint-imports"
+
+docs: dev
+	"$(BIN)/python" docs/reference.py
 
 dev: $(VENV)/installed-dev
 

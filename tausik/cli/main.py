@@ -17,7 +17,7 @@ from tausik.selection.edges import printable
 REFUSED, BAD_USAGE, BUG, INTERRUPTED = 1, 2, 3, 130
 # Command -> the module that has it under its name, imported only when it is needed.
 COMMANDS = {
-    **{name: name for name in ("cache", "check", "db", "demo", "gates", "task", "tests")},
+    **{name: name for name in ("cache", "check", "completion", "db", "demo", "gates", "task", "tests")},
     **{name: name for name in ("knowledge", "memory", "redact", "search")},
     **{name: name for name in ("audit", "coherence", "doctor", "metrics", "report", "snippet")},
     **dict.fromkeys(("decide", "decisions"), "decisions"),

@@ -8,6 +8,7 @@ import click
 
 from tausik.cli.output import emit, hint, json_option, table
 from tausik.config.root import find_root
+from tausik.errors import TausikError
 
 if TYPE_CHECKING:
     from tausik.work.listing import Listing
@@ -28,6 +29,15 @@ class ListsCommand(click.Command):
 
 def project() -> Path:
     return find_root(Path.cwd())
+
+
+def task_slugs(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
+    from tausik.work.tasks import slugs_from
+
+    try:
+        return slugs_from(project(), start)
+    except TausikError:  # the command itself will say why
+        return []
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Handler], Handler]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tausik.cli.options import ListsCommand, emit_listing, project, together, view_options
+from tausik.cli.options import ListsCommand, emit_listing, project, task_slugs, together, view_options
 from tausik.cli.output import emit, hanging, hint, json_option
 from tausik.work import editing, tasks
 from tausik.work.links import commits_of
@@ -26,7 +26,7 @@ def task() -> None:
 
 
 task.command_class = ListsCommand
-_slug = together(click.argument("slug"), json_option)
+_slug = together(click.argument("slug", shell_complete=task_slugs), json_option)
 _fields = together(
     click.option("--goal", help="What is true when it is done."),
     click.option("--ac", "--acceptance-criteria", "criteria", multiple=True, help="A criterion. Repeat for more."),

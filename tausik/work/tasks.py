@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tausik.git.worktrees import worktree_exists, worktree_id
-from tausik.store.database import reading
+from tausik.store.database import reading, select
 from tausik.work.listing import Listing, View, listing
 from tausik.work.records import require_init, unknown
 
@@ -93,6 +93,12 @@ def active(root: Path) -> Task | None:
     """The task that this worktree has claimed."""
     with reading(root) as db:
         return find(root, db, "claimed_by = ?", worktree_id(root))
+
+
+def slugs_from(root: Path, start: str) -> list[str]:
+    """Those that begin so. With nothing to go by, the open tasks alone."""
+    query = "SELECT slug FROM tasks WHERE instr(slug, ?) = 1 AND (? OR status NOT IN ('done', 'obsolete'))"
+    return [slug for (slug,) in select(root, query, start, bool(start))]
 
 
 def waits_for(db: sqlite3.Connection, task: Task) -> list[str]:
