@@ -1,0 +1,1 @@
+"""What coding agents use: the MCP server, the hooks and each host's files."""
