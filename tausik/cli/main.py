@@ -20,6 +20,7 @@ COMMANDS = {
     **{name: name for name in ("cache", "check", "db", "demo", "gates", "task", "tests")},
     **{name: name for name in ("knowledge", "memory", "redact", "search")},
     **{name: name for name in ("audit", "coherence", "doctor", "metrics", "report", "snippet")},
+    **{name: name for name in ("mcp", "session")},
     **dict.fromkeys(("decide", "decisions"), "decisions"),
     **dict.fromkeys(("dead-end", "explore"), "learning"),
     **dict.fromkeys(("epic", "story"), "groups"),
