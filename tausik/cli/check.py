@@ -7,8 +7,8 @@ import click
 from tausik.cli import github
 from tausik.cli.options import project
 from tausik.cli.output import emit, json_option, wants_json
-from tausik.cli.receipts import criteria_of
 from tausik.reasons import capped, counted
+from tausik.replies.receipts import criteria_of
 from tausik.work import checking
 from tausik.work.checking import Report
 from tausik.work.findings import ERROR, prose

@@ -6,8 +6,9 @@ import click
 
 from tausik.cli.options import COUNT, limit_option, project, together
 from tausik.cli.output import emit, hint, json_option
-from tausik.cli.records import about_option, described, emit_written, global_option, plain, task_option
+from tausik.cli.records import about_option, emit_written, global_option, task_option
 from tausik.knowledge import decisions as decided
+from tausik.replies.records import described, plain
 
 
 @click.command()

@@ -9,11 +9,11 @@ from urllib.parse import quote
 
 import click
 
-from tausik.cli.receipts import ability_of
 from tausik.errors import TausikError
 from tausik.git.commands import require_worktree
 from tausik.git.worktrees import prefix_of
 from tausik.reasons import capped
+from tausik.replies.receipts import ability_of
 from tausik.selection.edges import printable
 from tausik.work.checking import Report
 from tausik.work.findings import Finding, Receipt, prose

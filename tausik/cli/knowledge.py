@@ -6,9 +6,10 @@ import click
 
 from tausik.cli.options import COUNT, project, together
 from tausik.cli.output import emit, hint, json_option
-from tausik.cli.records import described, emit_written, plain
+from tausik.cli.records import emit_written
 from tausik.knowledge import brain, classifier, exchange, sharing
 from tausik.knowledge.records import prose
+from tausik.replies.records import described, plain
 
 _PATH = click.Path(path_type=Path)
 _record = together(*(click.option(name, type=COUNT, metavar="ID") for name in ("--memory", "--decision")), json_option)

@@ -4,12 +4,13 @@ from typing import Any
 
 import click
 
-from tausik.cli import records
 from tausik.cli.options import COUNT, ListsCommand, limit_option, project, together
 from tausik.cli.output import emit, hint, json_option, table
-from tausik.cli.records import about_option, emit_written, global_option, plain, tags_option, task_option
+from tausik.cli.records import about_option, emit_written, global_option, tags_option, task_option
 from tausik.cli.search import emit_found, query_command
 from tausik.knowledge.records import INFERRED, PROVENANCES, Written, one_line
+from tausik.replies import records
+from tausik.replies.records import plain
 
 _GRAPH = ("link", "unlink", "related", "graph")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+from tausik.replies.reply import Reply
 from tausik.selection.edges import printable
 
 _JSON = "tausik.json"
@@ -35,15 +36,16 @@ def emit(result: object, lines: Iterable[str]) -> None:
         click.echo(text)
 
 
+def emit_reply(reply: Reply) -> None:
+    emit(reply.data, reply.lines)
+    for line in reply.hints:
+        hint(line)
+
+
 def table(rows: Iterable[Sequence[object]]) -> list[str]:
     cells = [[printable("-" if cell is None else str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row[:-1], widths)) + f"  {row[-1]}".rstrip() for row in cells]
-
-
-def hanging(label: str, text: str) -> list[str]:
-    first, *rest = text.splitlines()
-    return [label + first, *(f"      {line}" for line in rest)]
 
 
 def hint(text: str) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from tausik.cli.options import emit_listing, project, view_options
-from tausik.cli.output import emit, hint, json_option
+from tausik.cli.output import emit, emit_reply, hint, json_option
+from tausik.replies.status import summary
 from tausik.work import overview
 from tausik.work.listing import View
 from tausik.work.records import TABLES
@@ -17,17 +18,12 @@ from tausik.work.records import TABLES
 @click.option("--compact", is_flag=True, help="Print one line of JSON.")
 @json_option
 def status(compact: bool) -> None:
-    """Count the tasks, and show the one that this worktree is working on."""
-    found = overview.status(project())
-    task = found.active
-    result = found._asdict() | {"active": task and {"slug": task.slug, "title": task.title}}
+    """Count the tasks, and show the one that this worktree is working on, or the next."""
+    reply = summary(overview.status(project()))
     if compact:
-        click.echo(json.dumps(result))
-        return
-    lines = [f"Tasks: {', '.join(f'{count} {state}' for state, count in found.tasks.items() if count) or 'none'}"]
-    lines.append(f"Active here: {task.slug}  {task.title}" if task else "Active here: none")
-    lines += [f"Next step: {step['step']}" for step in (task.plan if task else ()) if not step["done"]][:1]
-    emit(result, [*lines, *(f"Blocked: {one['slug']}  {one['reason']}" for one in found.blocked)])
+        click.echo(json.dumps(reply.data))
+    else:
+        emit_reply(reply)
 
 
 @click.command()

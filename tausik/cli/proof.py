@@ -8,7 +8,7 @@ import click
 
 from tausik.cli.options import project
 from tausik.cli.output import emit, emit_json, hint, json_option, table, wants_json
-from tausik.cli.receipts import described
+from tausik.replies.receipts import described
 from tausik.work.findings import prose
 
 if TYPE_CHECKING:

@@ -1,13 +1,13 @@
 """`tausik search`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 from tausik.cli.options import limit_option, project, together
-from tausik.cli.output import emit, hint, json_option
-from tausik.cli.records import noted
+from tausik.cli.output import emit_reply, json_option
+from tausik.replies.records import found
 
 
 def query_command(handler: Callable[..., None]) -> click.Command:
@@ -33,17 +33,4 @@ def search(**asked: Any) -> None:
 def emit_found(query: tuple[str, ...], **options: Any) -> None:
     from tausik.knowledge import search
 
-    found = search.search(project(), " ".join(query), **options)
-
-    def lines() -> Iterator[str]:
-        for hit in found.hits:
-            yield noted(hit.name, hit.notes, hit.title)
-            yield from [f"    {hit.snippet}"] if hit.snippet else ()
-
-    emit(found._asdict() | {"hits": [hit._asdict() for hit in found.hits]}, lines())
-    for warning in found.warnings:
-        hint(warning)
-    if not found.hits:
-        hint(f"Nothing matches {', '.join(found.words)}." if found.words else "The query has no word to look for.")
-    elif not found.has_all_words:
-        hint("Nothing has every word as it was typed, so these are partial matches.")
+    emit_reply(found(search.search(project(), " ".join(query), **options)))

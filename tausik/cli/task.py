@@ -1,22 +1,16 @@
 """`tausik task`. What needs git or a key is imported by its command, so that reading a task stays quick."""
 
-from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import click
 
 from tausik.cli.options import ListsCommand, emit_listing, project, together, view_options
-from tausik.cli.output import emit, hanging, hint, json_option
+from tausik.cli.output import emit, emit_reply, hint, json_option
+from tausik.replies.tasks import in_full, journal_of, logged, plain, said, started, steps_of
 from tausik.work import editing, tasks
-from tausik.work.links import commits_of
 from tausik.work.listing import View
-from tausik.work.tasks import STATUSES, Shown, Task
-
-_LABELS = {"defect_of": "Defect of", "tracker_refs": "Tickets", "completed_at": "Closed", "started_at": "Started"}
-_SHOWN = (
-    *("reason", "goal", "story", "role", "stack", "complexity", "defect_of", "tracker_refs", "scope_paths", "scope"),
-    *("scope_exclude", "relevant_files", "rollback_plan", "attempts", "started_at", "completed_at"),
-)
+from tausik.work.tasks import STATUSES
 
 
 @click.group()
@@ -58,9 +52,9 @@ def add(title: str, slug: str | None, start: bool, **fields: Any) -> None:
     if start:
         from tausik.work.lifecycle import add_and_start
 
-        _started(add_and_start(project(), title, slug, **_given(fields)))
+        emit_reply(started(project(), add_and_start(project(), title, slug, **_given(fields))))
     else:
-        _said(editing.add(project(), title, slug, **_given(fields)), "Added")
+        emit_reply(said(editing.add(project(), title, slug, **_given(fields)), "Added"))
 
 
 task.add_command(ListsCommand("quick", callback=add.callback, params=add.params, help="Make a task in one line."))
@@ -72,7 +66,7 @@ def update(slug: str, **fields: Any) -> None:
     """Change a task's fields. A list is replaced whole, and an empty value clears a field."""
     if not _given(fields):
         raise click.UsageError("Give a field to change.")
-    _said(editing.update(project(), slug, **_given(fields)), "Updated")
+    emit_reply(said(editing.update(project(), slug, **_given(fields)), "Updated"))
 
 
 @task.command()
@@ -81,17 +75,14 @@ def start(slug: str) -> None:
     """Claim a task for this worktree, and record its baseline."""
     from tausik.work import lifecycle
 
-    _started(lifecycle.start(project(), slug))
+    emit_reply(started(project(), lifecycle.start(project(), slug)))
 
 
 @task.command()
 @_slug
 def show(slug: str) -> None:
     """Show a task, with its journal and the memory that bears on it."""
-    shown = tasks.show(project(), slug)
-    commits = commits_of(project(), slug)
-    lines = [*_described(shown), *(f"Commit: {commit['id'][:12]} {commit['subject']}" for commit in commits)]
-    _with_memory(shown.task, dict(zip(shown._fields[1:], shown[1:], strict=True), commits=commits), lines)
+    emit_reply(in_full(project(), slug))
 
 
 @task.command("list")
@@ -112,7 +103,7 @@ def list_(status: str | None, **options: Any) -> None:
 def next_() -> None:
     """Name the task to work on: the active one, or the oldest that waits for nothing."""
     found = tasks.next_up(project())
-    emit({"task": found and _plain(found)}, [f"{found.slug}  {found.status}  {found.title}"] if found else [])
+    emit({"task": found and plain(found)}, [f"{found.slug}  {found.status}  {found.title}"] if found else [])
     if not found:
         hint("No task is ready.")
 
@@ -122,7 +113,7 @@ def next_() -> None:
 def log(slug: str, message: str, phase: str | None) -> None:
     """Add a line to the journal. One that reads "AC-1: NODEID" is evidence."""
     editing.log(project(), slug, message, phase)
-    emit({"slug": slug}, [f"Logged to {slug}"])
+    emit_reply(logged(slug))
 
 
 @task.command()
@@ -130,7 +121,7 @@ def log(slug: str, message: str, phase: str | None) -> None:
 def logs(slug: str) -> None:
     """Show the journal."""
     journal = tasks.show(project(), slug).journal
-    emit({"journal": journal}, _journal(journal))
+    emit({"journal": journal}, journal_of(journal))
 
 
 @task.command()
@@ -138,7 +129,7 @@ def logs(slug: str) -> None:
 def plan(slug: str, steps: tuple[str, ...]) -> None:
     """Set the steps of the plan. The task closes only when all are done."""
     planned = editing.set_plan(project(), slug, steps)
-    emit(_plain(planned), _steps(planned))
+    emit(plain(planned), steps_of(planned))
 
 
 @task.command()
@@ -146,7 +137,7 @@ def plan(slug: str, steps: tuple[str, ...]) -> None:
 def step(slug: str, number: int) -> None:
     """Mark step NUMBER of the plan as done."""
     planned = editing.finish_step(project(), slug, number)
-    emit(_plain(planned), _steps(planned))
+    emit(plain(planned), steps_of(planned))
 
 
 @task.command()
@@ -164,7 +155,7 @@ def block(slug: str, reason: str) -> None:
     """Put a task aside. It keeps its baseline."""
     from tausik.work import lifecycle
 
-    _said(lifecycle.block(project(), slug, reason), "Blocked")
+    emit_reply(said(lifecycle.block(project(), slug, reason), "Blocked"))
 
 
 @task.command()
@@ -173,7 +164,7 @@ def unblock(slug: str) -> None:
     """Take a blocked task up again."""
     from tausik.work import lifecycle
 
-    _said(lifecycle.unblock(project(), slug), "Unblocked")
+    emit_reply(said(lifecycle.unblock(project(), slug), "Unblocked"))
 
 
 @task.command()
@@ -182,7 +173,7 @@ def unclaim(slug: str) -> None:
     """Free a task for any worktree to start."""
     from tausik.work import lifecycle
 
-    _said(lifecycle.unclaim(project(), slug), "Unclaimed")
+    emit_reply(said(lifecycle.unclaim(project(), slug), "Unclaimed"))
 
 
 @task.command()
@@ -191,7 +182,7 @@ def obsolete(slug: str, reason: str) -> None:
     """End a task that is no longer wanted. It does not count as done."""
     from tausik.work import lifecycle
 
-    _said(lifecycle.make_obsolete(project(), slug, reason), "Made obsolete:")
+    emit_reply(said(lifecycle.make_obsolete(project(), slug, reason), "Made obsolete:"))
 
 
 @task.command()
@@ -200,7 +191,7 @@ def reopen(slug: str, reason: str | None) -> None:
     """Put a done or obsolete task back into planning."""
     from tausik.work import lifecycle
 
-    _said(lifecycle.reopen(project(), slug, reason), "Reopened")
+    emit_reply(said(lifecycle.reopen(project(), slug, reason), "Reopened"))
 
 
 @task.command()
@@ -216,22 +207,22 @@ def delete(slug: str) -> None:
 @click.option("--ac-verified", is_flag=True, hidden=True, expose_value=False)  # a claim, where we want proof
 def done(slug: str, evidence: tuple[str, ...], evidence_json: str | None, **waivers: tuple[str, ...]) -> None:
     """Run what is pending, and close the task if it is proven. Otherwise give every reason."""
-    from tausik.cli.receipts import emit_closed
+    from tausik.replies.receipts import closed
     from tausik.work.closing import close
     from tausik.work.evidence import from_json
 
     cited = [*evidence, *(from_json(evidence_json) if evidence_json is not None else ())]
-    emit_closed("Closed", close(project(), slug, cited, _waivers(**waivers)))
+    emit_reply(closed("Closed", close(project(), slug, cited, _waivers(**waivers)), Path.cwd()))
 
 
 @task.command()
 @together(_slug, _evidence)
 def reprove(slug: str, evidence: tuple[str, ...], **waivers: tuple[str, ...]) -> None:
     """Prove a done task on the present content, as after a rebase, and sign its receipt again."""
-    from tausik.cli.receipts import emit_closed
+    from tausik.replies.receipts import closed
     from tausik.work import closing
 
-    emit_closed("Signed again:", closing.reprove(project(), slug, evidence, _waivers(**waivers)))
+    emit_reply(closed("Signed again:", closing.reprove(project(), slug, evidence, _waivers(**waivers)), Path.cwd()))
 
 
 def _waivers(waive: tuple[str, ...], because: tuple[str, ...]) -> dict[str, str]:
@@ -242,62 +233,3 @@ def _waivers(waive: tuple[str, ...], because: tuple[str, ...]) -> dict[str, str]
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value not in (None, ())}
-
-
-def _plain(found: Task) -> dict[str, Any]:
-    return {name: value for name, value in found._asdict().items() if name != "id"}
-
-
-def _said(found: Task, verb: str) -> None:
-    emit(_plain(found), [f"{verb} {found.slug}"])
-
-
-def _started(found: Task) -> None:
-    _with_memory(found, {}, [f"Started {found.slug}", *_criteria(found)])
-    hint(f"When `pytest --tausik` is green, run `tausik task done {found.slug}`.")
-
-
-def _with_memory(found: Task, more: dict[str, Any], lines: Iterable[str]) -> None:
-    from tausik.cli.records import listed, plain
-    from tausik.knowledge.relevance import relevant
-
-    records, words, warnings = relevant(project(), found.declaration)
-    tried = "" if records else f" nothing matches {', '.join(words) or 'the task, which has no telling word'}"
-    memory = [f"Relevant memory ({len(records)}):{tried}", *(f"  {line}" for line in listed(records, content=True))]
-    recalled = {"relevant_memory": {"records": list(map(plain, records)), "terms": words}}
-    emit(_plain(found) | more | recalled, [*lines, *memory])
-    for warning in warnings:
-        hint(warning)
-
-
-def _described(shown: Shown) -> Iterator[str]:
-    found = shown.task
-    yield f"{found.slug} [{found.status}] {found.title}"
-    values = {name: getattr(found, name) for name in _SHOWN}
-    values |= {
-        "worktree": (found.claimed_by or "").split("/")[0],
-        "baseline": shown.baseline,
-        "after": shown.depends_on,
-    }
-    for name, value in values.items():
-        if value:
-            label = _LABELS.get(name, name.replace("_", " ").capitalize())
-            yield from hanging(f"{label}: ", ", ".join(value) if isinstance(value, list) else str(value))
-    for heading, lines in (
-        ("Criteria", _criteria(found)),
-        ("Plan", _steps(found)),
-        ("Journal", _journal(shown.journal)),
-    ):
-        yield from [f"{heading}:", *lines] if lines else ()
-
-
-def _criteria(found: Task) -> list[str]:
-    return [line for number, text in enumerate(found.criteria, 1) for line in hanging(f"  AC-{number}: ", text)]
-
-
-def _steps(found: Task) -> list[str]:
-    return [f"  {number}. [{'x' if one['done'] else ' '}] {one['step']}" for number, one in enumerate(found.plan, 1)]
-
-
-def _journal(journal: list[dict[str, str]]) -> list[str]:
-    return [line for one in journal for line in hanging(f"  {one['at']} [{one['phase']}] ", one["message"])]

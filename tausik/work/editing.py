@@ -35,7 +35,10 @@ def insert(records: Book, title: str, slug: str | None, fields: dict[str, Any]) 
 def update(root: Path, slug: str, **fields: Any) -> Task:
     with book(root) as records:
         task = named(root, records.db, slug)
+        steps = fields.pop("plan", None)
         checked = _checked(records, fields)
+        if steps is not None:
+            checked["plan"] = _plan(_require_open(task), steps)
         if checked.keys() & _SIGNED:
             _require_open(task)
         if checked.get("defect_of") == slug:
@@ -55,11 +58,9 @@ def delete(root: Path, slug: str) -> None:
 
 
 def set_plan(root: Path, slug: str, steps: Sequence[str]) -> Task:
-    """A step that is in the new plan as it was in the old one stays done."""
     with book(root) as records:
         task = _require_open(named(root, records.db, slug))
-        finished = {step["step"] for step in task.plan if step["done"]}
-        plan = [{"step": checked_text("step", step), "done": step.strip() in finished} for step in steps]
+        plan = _plan(task, steps)
         records.change("task", slug, "planned", plan=plan)
         return task._replace(plan=plan)
 
@@ -116,6 +117,12 @@ def split_criteria(text: str) -> list[str]:
         return [line.strip().removeprefix("- ") for line in text.splitlines() if line.strip()]
     ends = [*(found.start() for found in starts[1:]), len(text)]
     return [checked_text("criterion", text[found.end() : end]) for found, end in zip(starts, ends, strict=True)]
+
+
+def _plan(task: Task, steps: Sequence[str]) -> list[dict[str, Any]]:
+    """A step that is in the new plan as it was in the old one stays done."""
+    finished = {step["step"] for step in task.plan if step["done"]}
+    return [{"step": checked_text("step", step), "done": step.strip() in finished} for step in steps]
 
 
 def _checked(records: Book, fields: dict[str, Any]) -> dict[str, Any]:

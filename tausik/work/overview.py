@@ -9,13 +9,16 @@ from tausik.store.database import reading, select
 from tausik.work import groups
 from tausik.work.listing import Listing, View, listing
 from tausik.work.records import require_init
-from tausik.work.tasks import DONE, OBSOLETE, STATUSES, Task, find
+from tausik.work.tasks import DONE, OBSOLETE, STATUSES, Task, find, ready
+
+_MOST_READY = 5
 
 
 class Status(NamedTuple):
     tasks: dict[str, int]  # by status
     active: Task | None  # in this worktree
     blocked: list[dict[str, str]]
+    ready: list[dict[str, str]]  # the first few that can be started
 
 
 def status(root: Path) -> Status:
@@ -23,11 +26,12 @@ def status(root: Path) -> Status:
     counts = dict.fromkeys(STATUSES, 0)
     with reading(root) as db:
         if db is None:
-            return Status(counts, None, [])
+            return Status(counts, None, [], [])
         counts.update(db.execute("SELECT status, count(*) FROM tasks GROUP BY status"))
         blocked = db.execute("SELECT slug, reason FROM tasks WHERE status = 'blocked' ORDER BY id LIMIT 10")
         own = find(root, db, "claimed_by = ?", worktree_id(root))
-        return Status(counts, own, [{"slug": slug, "reason": reason} for slug, reason in blocked])
+        free = [{"slug": task.slug, "title": task.title} for task in ready(root, db, _MOST_READY)]
+        return Status(counts, own, [{"slug": slug, "reason": reason} for slug, reason in blocked], free)
 
 
 def roadmap(root: Path, *, include_done: bool) -> dict[str, list[dict[str, Any]]]:

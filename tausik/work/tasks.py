@@ -100,14 +100,19 @@ def waits_for(db: sqlite3.Connection, task: Task) -> list[str]:
 
 
 def next_up(root: Path) -> Task | None:
-    """This worktree's own; else the oldest that was begun and let go; else the oldest that waits for nothing."""
+    """This worktree's own, or else the first that is ready."""
     require_init(root)
     with reading(root) as db:
-        begun = db.execute("SELECT slug FROM tasks WHERE status = 'active' ORDER BY id").fetchall() if db else []
-        tasks = [named(root, db, slug) for (slug,) in begun]
-        free = [task for owner in (worktree_id(root), None) for task in tasks if task.claimed_by == owner]
-        ready = f"status = 'planning' AND NOT EXISTS ({_WAITS_FOR.format('tasks.id')}) ORDER BY id LIMIT 1"
-        return free[0] if free else find(root, db, ready)
+        return find(root, db, "claimed_by = ?", worktree_id(root)) or next(iter(ready(root, db, 1) if db else ()), None)
+
+
+def ready(root: Path, db: sqlite3.Connection, most: int) -> list[Task]:
+    """Those that were begun and let go, then those that wait for nothing; each oldest first."""
+    begun = db.execute("SELECT slug, claimed_by FROM tasks WHERE status = 'active' ORDER BY id").fetchall()
+    free = [slug for slug, owner in begun if owner is None or not worktree_exists(root, owner)]
+    query = f"SELECT slug FROM tasks WHERE status = 'planning' AND NOT EXISTS ({_WAITS_FOR.format('tasks.id')})"
+    free += (slug for (slug,) in db.execute(f"{query} ORDER BY id LIMIT ?", (most,)))
+    return [named(root, db, slug) for slug in free[:most]]
 
 
 def every(

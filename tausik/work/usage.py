@@ -54,6 +54,7 @@ def record(
         if task is not None and owner is None:
             raise unknown("task", task)
         task, task_uid = owner or (None, None)
+        identity: list[object]
         if source == SESSION_TOTAL:
             if session is None:
                 raise TausikError("no-session", "this worktree has no open session", "Run `tausik session start`.")

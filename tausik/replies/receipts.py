@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tausik.cli.output import emit, hint
+from tausik.replies.reply import Reply
 from tausik.work.findings import prose
 
 if TYPE_CHECKING:
@@ -19,12 +20,10 @@ _HOW = {
 }
 
 
-def emit_closed(verb: str, closed: "Closed") -> None:
-    receipt = os.path.relpath(closed.receipt)
-    lines = [f"{verb} {closed.closure['task']['slug']}", *described(closed.closure), f"Receipt: {receipt}"]
-    emit(closed._asdict() | {"receipt": receipt}, lines)
-    for warning in closed.warnings:
-        hint(f"warning: {warning}")
+def closed(verb: str, done: "Closed", folder: Path) -> Reply:
+    receipt = os.path.relpath(done.receipt, folder)
+    lines = [f"{verb} {done.closure['task']['slug']}", *described(done.closure), f"Receipt: {receipt}"]
+    return Reply(done._asdict() | {"receipt": receipt}, lines, [f"warning: {warning}" for warning in done.warnings])
 
 
 def ability_of(test: dict[str, str]) -> str:
