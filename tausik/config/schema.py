@@ -9,7 +9,9 @@ from tausik.errors import TausikError
 VERIFY, COMMIT, TASK_DONE = TRIGGERS = ("verify", "commit", "task-done")
 BLOCK, WARN = SEVERITIES = ("block", "warn")
 OFF = "off"
+PRICES = "llm_pricing_usd_per_million"
 _LONGEST_TIMEOUT = 86_400
+_DEAREST = 1e9
 
 
 def posix(pattern: str) -> str:
@@ -28,7 +30,9 @@ class Checker:
         return TausikError("settings-invalid", f"{self._file}: {name} {problem}", fix)
 
     def project(self, table: object) -> dict[str, Any]:
+        own: dict[str, Callable[[str, Any], object]]
         own = {"require_task": self._flag, "inputs": self._inputs, "coherence": self._coherence}
+        own[PRICES] = self._prices
         return self._fields("", table, **own, **self._in_every_tier())
 
     def user(self, table: object) -> dict[str, Any]:
@@ -79,6 +83,17 @@ class Checker:
     def _severities(self, key: str, value: object) -> dict[str, str]:
         words = self.table(key, value).items()
         return {code.lower(): self._choice(f"{key}.{code}", word, (*SEVERITIES, OFF)) for code, word in words}
+
+    def _prices(self, key: str, value: object) -> dict[str, dict[str, float]]:
+        prices = {}
+        for model, price in self.table(key, value).items():
+            pair = price if isinstance(price, dict) else {"input": price, "output": price}
+            are_rates = all(type(rate) in (int, float) and 0 <= rate <= _DEAREST for rate in pair.values())
+            if pair.keys() != {"input", "output"} or not are_rates:
+                fix = 'Write for example: "model-4.1" = {input = 3, output = 15}, with the name in quotes.'
+                raise self.invalid(f'{key}."{model}"', "must be an input and an output price, each 0 or more", fix)
+            prices[model.strip().lower()] = pair
+        return prices
 
     def _patterns(self, key: str, value: object) -> tuple[str, ...]:
         return tuple(map(posix, self._strings(key, value)))
