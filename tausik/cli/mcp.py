@@ -11,14 +11,14 @@ from tausik.errors import TausikError
 @click.command()
 @click.option(
     "--wait",
-    type=click.FloatRange(0),
+    type=click.IntRange(1, 86_400),
     default=45,
     show_default=True,
     metavar="SECONDS",
     help="How long a call waits for tests before it answers still-running. Keep it under the host's limit.",
 )
 @json_option
-def mcp(wait: float) -> None:
+def mcp(wait: int) -> None:
     """Serve the task cycle and the memory to a coding agent, over stdio."""
     try:
         from mcp.server import ServerRequestContext, stdio  # noqa: F401 - an SDK before 2.0 lacks the first

@@ -1,9 +1,10 @@
 """Memories, decisions and search hits, in words."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tausik.knowledge.records import DECISION, Record, Written, one_line
+from tausik.knowledge.records import DECISION, KINDS, PROJECT, Record, Written, numbered, one_line, viewing
 from tausik.replies.reply import Reply, hanging
 
 if TYPE_CHECKING:
@@ -25,9 +26,15 @@ def written(verb: str, done: Written) -> Reply:
     return Reply(plain(record) | {"hints": hints}, [f"{verb} {record.name}{task}"], hints)
 
 
-def found(result: "Found") -> Reply:
+def found(result: "Found", *, whole_from: Path | None = None) -> Reply:
+    """Given the project's root, memories and decisions come whole."""
     lines, hints = [], list(result.warnings)
     for hit in result.hits:
+        if whole_from and hit.kind in KINDS:
+            store = whole_from if hit.source == PROJECT else None
+            with viewing(store) as db:
+                lines += described(numbered(store, db, hit.kind, int(hit.id)))
+            continue
         lines.append(noted(hit.name, hit.notes, hit.title))
         lines += [f"    {hit.snippet}"] if hit.snippet else []
     if not result.hits:

@@ -33,17 +33,17 @@ def serve(folder: Path, patience: float) -> None:
 
 def build(folder: Path, patience: float) -> Server[None]:
     """`patience` is how many seconds a request waits for tests."""
-    home, jobs = Path(os.path.realpath(folder)), Jobs(patience)
     in_order = ThreadPoolExecutor(1)  # hosts send calls side by side, and a later one may need an earlier one's task
+    home, jobs = Path(os.path.realpath(folder)), Jobs(patience, in_order)
 
     @asynccontextmanager
     async def lifespan(_server: Server[None]) -> AsyncIterator[None]:
         try:
-            with in_order:
-                yield
+            yield
         finally:
             with anyio.CancelScope(shield=True):
                 await jobs.stop()
+            in_order.shutdown()
 
     async def list_tools(_context: object, _request: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_listed(name) for name in TOOLS])
@@ -51,10 +51,9 @@ def build(folder: Path, patience: float) -> Server[None]:
     async def answer(context: ServerRequestContext[None], call: calls.Call) -> calls.Answer:
         kind = TOOLS[call.tool].kind
         if kind == RUNS_TESTS:
-            await asyncio.wrap_future(in_order.submit(int))  # behind the calls that came before
             return await jobs.answer(call, lambda seconds, state: context.session.report_progress(seconds, None, state))
         if kind != READS:
-            jobs.forget_finished(call.root)
+            jobs.forget_refusals(call.root)
         return await asyncio.wrap_future(in_order.submit(calls.perform, call))
 
     async def call_tool(

@@ -13,6 +13,7 @@ from tausik.replies import receipts, records
 from tausik.replies import tasks as told
 from tausik.replies.reply import Reply
 from tausik.replies.status import handed_off, handoff_lines, summary
+from tausik.store.ledger import checked_text
 from tausik.work import closing, editing, learning, lifecycle, overview, sessions, verifying
 from tausik.work.evidence import from_json
 
@@ -127,6 +128,7 @@ def task_show(root: Path, slug: str) -> Reply:
 )
 def task_log(root: Path, slug: str, message: str, step: int = 0) -> Reply:
     """Add a line to a task's journal."""
+    checked_text("message", message)  # before the step is marked
     steps = told.steps_of(editing.finish_step(root, slug, step)) if step else []
     editing.log(root, slug, message)
     reply = told.logged(slug)
@@ -172,10 +174,16 @@ def task_done(
     return receipts.closed("Closed", closing.close(root, slug, cited, dict(zip(waive, because, strict=True))), root)
 
 
-@_tool(READS, query=_REQUIRED, scope=Parameter(choices=tuple(searching.SCOPES)), limit=Parameter(COUNT))
-def search(root: Path, query: str, scope: str = "all", limit: int = 0) -> Reply:
+@_tool(
+    READS,
+    query=_REQUIRED,
+    scope=Parameter(choices=tuple(searching.SCOPES)),
+    limit=Parameter(COUNT),
+    full=Parameter(FLAG, "Give memories and decisions whole"),
+)
+def search(root: Path, query: str, scope: str = "all", limit: int = 0, full: bool = False) -> Reply:
     """Search tasks, journals, memory and decisions. Do so before you choose an approach."""
-    return records.found(searching.search(root, query, scope, limit or 10))
+    return records.found(searching.search(root, query, scope, limit or 10), whole_from=root if full else None)
 
 
 @_tool(
