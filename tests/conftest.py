@@ -15,6 +15,8 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(folder))
     for name in [name for name in os.environ if name.startswith("GIT_")]:  # a git hook's point at the real repository
         monkeypatch.delenv(name)
+    for name in [name for name in os.environ if name.endswith(("_MODEL", "_MODEL_VERSION"))]:
+        monkeypatch.delenv(name)
     return folder
 
 

@@ -13,6 +13,7 @@ _LABELS = {"defect_of": "Defect of", "tracker_refs": "Tickets", "completed_at": 
 _SHOWN = (
     *("reason", "goal", "story", "role", "stack", "complexity", "defect_of", "tracker_refs", "scope_paths", "scope"),
     *("scope_exclude", "relevant_files", "rollback_plan", "attempts", "started_at", "completed_at"),
+    *("started_model", "done_model"),
 )
 
 

@@ -18,7 +18,7 @@ from tausik.reasons import Reason, RefusedError, capped, counted
 from tausik.selection.hindsight import unexecuted
 from tausik.store.database import select
 from tausik.store.home import share_home, write_whole
-from tausik.work import baselines, editing, evidence, learning, rules, tasks
+from tausik.work import baselines, editing, evidence, learning, rules, sessions, tasks
 from tausik.work.evidence import Citation
 from tausik.work.inquiry import Inquiry
 from tausik.work.lifecycle import require_unclaimed_elsewhere, set_status
@@ -154,7 +154,7 @@ def _record(task: Task, change: Change, lines: list[str], waivers: dict[str, str
             learning.settle(records, task, change)
             waived = (f"Waived {code}: {because}" for code, because in waivers.items())
             editing.append(records, task, "\n".join([_CLOSED, *lines, *waived]), "done")
-            set_status(records, task, DONE, completed_at=now())
+            set_status(records, task, DONE, completed_at=now(), done_model=sessions.model_in(root, records.db))
         # Before the commit: a kill then leaves an open task with a true receipt, and never a done one with none.
         write_whole(file, receipt)
     return file

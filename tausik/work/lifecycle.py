@@ -5,7 +5,7 @@ from typing import Any
 
 from tausik.errors import TausikError
 from tausik.git.worktrees import MAIN, worktree_id
-from tausik.work import baselines, editing, learning
+from tausik.work import baselines, editing, learning, sessions
 from tausik.work.groups import follow_tasks
 from tausik.work.records import Book, book, checked_text, now
 from tausik.work.tasks import ACTIVE, BLOCKED, DONE, OBSOLETE, PLANNING, Task, find, named
@@ -57,7 +57,7 @@ def reopen(root: Path, slug: str, reason: str | None) -> Task:
         for table in ("starts", "closures") if task.status == DONE else ():
             records.db.execute(f"DELETE FROM {table} WHERE task = ?", (task.id,))
         editing.append(records, task, f"Reopened: {reason}" if reason else "Reopened", "planning")
-        return set_status(records, task, PLANNING, reason=None, completed_at=None)
+        return set_status(records, task, PLANNING, reason=None, completed_at=None, done_model=None)
 
 
 def set_status(records: Book, task: Task, status: str, **fields: Any) -> Task:
@@ -82,6 +82,7 @@ def _claim(records: Book, task: Task, start: baselines.Start) -> Task:
         raise TausikError("task-active", f"this worktree is already working on {other.slug}", fix)
     baselines.save(records.db, task, start)
     fields = {"attempts": task.attempts + 1, "started_at": task.started_at or now(), "reason": None}
+    fields["started_model"] = task.started_model if task.started_at else sessions.model_in(root, records.db)
     return set_status(records, task, ACTIVE, claimed_by=here, **fields)
 
 

@@ -103,6 +103,10 @@ def open_in(root: Path, db: sqlite3.Connection | None) -> Session | None:
     return next(iter(_found(db, "worktree = ? AND ended_at IS NULL", worktree_id(root))), None)
 
 
+def model_in(root: Path, db: sqlite3.Connection) -> str | None:
+    return model_at_work(open_in(root, db))
+
+
 def model_at_work(session: Session | None) -> str | None:
     if session is None:
         return _model(None, None)

@@ -45,6 +45,8 @@ class Task(NamedTuple):
     created_at: str
     started_at: str | None
     completed_at: str | None
+    started_model: str | None
+    done_model: str | None
 
     @property
     def declaration(self) -> list[str]:

@@ -59,6 +59,28 @@ def source(blob: bytes, rewrite: Rewrite) -> bytes:
     return rewrite(zlib.decompress(blob).decode("utf-8", "surrogateescape")).encode("utf-8", "surrogateescape")
 
 
+def _handoff(value: str, rewrite: Rewrite) -> str:
+    """Its author chose the keys too, so all of it is prose. One that was imported may not be JSON."""
+    try:
+        return _in_json(value, lambda data: _keys_and_strings(data, rewrite))
+    except json.JSONDecodeError:
+        return rewrite(value)
+
+
+def _keys_and_strings(data: Any, rewrite: Rewrite) -> Any:
+    if isinstance(data, dict):
+        rewritten: dict[str, Any] = {}
+        for key, value in data.items():
+            name = rewrite(key)
+            while name in rewritten:  # two keys may have become one
+                name += "'"
+            rewritten[name] = _keys_and_strings(value, rewrite)
+        return rewritten
+    if isinstance(data, list):
+        return [_keys_and_strings(value, rewrite) for value in data]
+    return rewrite(data) if isinstance(data, str) else data
+
+
 def _verdicts(value: str, rewrite: Rewrite) -> str:
     return _in_json(value, lambda gates: [[*gate[:3], _strings(gate[3], rewrite), *gate[4:]] for gate in gates])
 
@@ -108,6 +130,7 @@ COLUMNS = (
     *_of("decisions", "decision", "id", "decision rationale", "rejected tags"),
     *_of("edges", "edge", "id", "reason created_by"),
     *_of("explorations", "exploration", "id", "title summary"),
+    *_of("sessions", "session", "id", "summary", handoff=_handoff),
     *_of("events", "event", "id", documents="details"),
     *_of("closures", "closure", "task", documents="waivers", evidence=_evidence, receipt=receipt),
     *_of("starts", "start", "task", "reflog", user_tiers=_user_tiers),
