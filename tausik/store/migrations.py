@@ -325,6 +325,11 @@ _SESSIONS = (
     "ALTER TABLE tasks ADD done_model TEXT",
 )
 
+_IMPORT = (
+    # Set on a task that was closed in the original TAUSIK, with no proof of ours.
+    "ALTER TABLE tasks ADD imported_at TEXT",
+)
+
 Steps = tuple[tuple[str, ...], ...]
-MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE, (*_SNIPPETS, *_METRICS), _SESSIONS)
+MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE, (*_SNIPPETS, *_METRICS), (*_SESSIONS, *_IMPORT))
 SHARED_MIGRATIONS: Steps = (_knowledge("task TEXT"),)

@@ -57,7 +57,7 @@ def reopen(root: Path, slug: str, reason: str | None) -> Task:
         for table in ("starts", "closures") if task.status == DONE else ():
             records.db.execute(f"DELETE FROM {table} WHERE task = ?", (task.id,))
         editing.append(records, task, f"Reopened: {reason}" if reason else "Reopened", "planning")
-        return set_status(records, task, PLANNING, reason=None, completed_at=None)
+        return set_status(records, task, PLANNING, reason=None, completed_at=None, imported_at=None)
 
 
 def set_status(records: Book, task: Task, status: str, **fields: Any) -> Task:

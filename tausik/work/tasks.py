@@ -45,6 +45,7 @@ class Task(NamedTuple):
     created_at: str
     started_at: str | None
     completed_at: str | None
+    imported_at: str | None  # if it was closed in the original TAUSIK, and so not proven
 
     @property
     def declaration(self) -> list[str]:
