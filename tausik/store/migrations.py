@@ -326,8 +326,10 @@ _SESSIONS = (
 )
 
 _IMPORT = (
-    # Set on a task that was closed in the original TAUSIK, with no proof of ours.
+    # Set on a task that was closed in the original TAUSIK, with no proof of ours: the time of that close.
     "ALTER TABLE tasks ADD imported_at TEXT",
+    # Each row of the original's that has come over, with a digest of what it held.
+    "CREATE TABLE imported (uid TEXT PRIMARY KEY, digest TEXT NOT NULL) WITHOUT ROWID",
 )
 
 Steps = tuple[tuple[str, ...], ...]
