@@ -9,6 +9,7 @@ import click
 from tausik.cli.options import project
 from tausik.cli.output import emit, emit_json, hint, json_option, table, wants_json
 from tausik.cli.receipts import described
+from tausik.errors import TausikError
 from tausik.work.findings import prose
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def show(which: str | None, slug: str | None) -> int:
     """Show what a receipt says, and whether that holds. With no argument, the newest."""
     from tausik.proof import receipts
 
-    checked = receipts.check_named(project(), which or slug)
+    checked = _checked(which or slug)
     lines = [_status(checked)]
     if closure := checked.closure:
         task = closure["task"]
@@ -85,9 +86,21 @@ def verify_receipt(which: str, ref: str | None) -> int:
     """Say whether a receipt is valid, altered, by an unknown signer, or for other content."""
     from tausik.proof import receipts
 
-    checked = receipts.check_named(project(), which, ref)
+    checked = _checked(which, ref)
     emit(checked._asdict(), [_status(checked)])
     return 0 if checked.status == receipts.VALID else _FINDINGS
+
+
+def _checked(which: str | None, ref: str | None = None) -> "Checked":
+    from tausik.proof.receipts import check_named
+    from tausik.work.tasks import refuse_if_imported
+
+    try:
+        return check_named(project(), which, ref)
+    except TausikError as error:
+        if which and error.code == "no-receipt":
+            refuse_if_imported(project(), which)
+        raise
 
 
 def _status(checked: "Checked") -> str:

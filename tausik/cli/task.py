@@ -275,6 +275,7 @@ def _described(shown: Shown) -> Iterator[str]:
     yield f"{found.slug} [{found.status}] {found.title}"
     values = {name: getattr(found, name) for name in _SHOWN}
     values |= {
+        "imported": found.imported_at and "closed in the original TAUSIK, and not proven here",
         "worktree": (found.claimed_by or "").split("/")[0],
         "baseline": shown.baseline,
         "after": shown.depends_on,

@@ -45,6 +45,7 @@ class Audit(NamedTuple):
     tasks: int
     citations: list[Citation]
     not_examined: list[str]
+    imported: list[str]  # tasks that were closed in the original TAUSIK, and so have no receipt to check
 
 
 def audit(root: Path, *, uses_git: bool = True) -> Audit:
@@ -62,7 +63,10 @@ def audit(root: Path, *, uses_git: bool = True) -> Audit:
         auditor.judge(Citation(slug, number, test["id"], INTACT), texts.get(blob or ""))
         for (slug, number, test), blob in zip(cited, ids, strict=True)
     ]
-    return Audit(len(closures), citations, list(dict.fromkeys(auditor.not_examined)))
+    imported = [slug for (slug,) in select(root, "SELECT slug FROM tasks WHERE imported_at IS NOT NULL ORDER BY id")]
+    if imported:
+        auditor.not_examined.insert(0, f"{counted(len(imported), 'imported task')}, closed with no proof of ours")
+    return Audit(len(closures), citations, list(dict.fromkeys(auditor.not_examined)), imported)
 
 
 class _Auditor:

@@ -61,10 +61,10 @@ def merge(tiers: Iterable[Tier]) -> Settings:
 def project_tier(root: Path, read: Callable[[str], bytes | None] | None = None) -> Tier:
     """From `tausik.toml`, or `[tool.tausik]` in `pyproject.toml`. `read` gives a file's text from elsewhere."""
     own, pyproject = os.path.join(root, "tausik.toml"), os.path.join(root, "pyproject.toml")
-    own_text, pyproject_text = (read(os.path.basename(file)) if read else _read(file) for file in (own, pyproject))
+    own_text, pyproject_text = (read(os.path.basename(file)) if read else read_file(file) for file in (own, pyproject))
     section = None
     if pyproject_text and b"tausik" in pyproject_text:
-        tools = _parse(pyproject, pyproject_text).get("tool")
+        tools = parse(pyproject, pyproject_text).get("tool")
         section = tools.get("tausik") if isinstance(tools, dict) else None
     if own_text is None:
         return Tier(PROJECT, {} if section is None else Checker(pyproject, "tool.tausik.").project(section))
@@ -74,7 +74,7 @@ def project_tier(root: Path, read: Callable[[str], bytes | None] | None = None) 
             f"settings are in both {own} and [tool.tausik] of {pyproject}",
             "Move them all into one of the two.",
         )
-    return Tier(PROJECT, Checker(own, "").project(_parse(own, own_text)))
+    return Tier(PROJECT, Checker(own, "").project(parse(own, own_text)))
 
 
 def user_tiers(root: Path) -> list[Tier]:
@@ -89,11 +89,11 @@ def other_projects(root: Path) -> dict[str, Tier]:
 def _user_entries(root: Path) -> Iterator[tuple[str, bool, Callable[[], Tier]]]:
     """An entry is checked only when it is read, so that a mistake in another project's does not stop this one."""
     file = str(user_home() / "config.json")
-    text = _read(file)
+    text = read_file(file)
     if not text or not text.strip():
         return
     checker = Checker(file, "")
-    values = checker.table("", _parse(file, text))
+    values = checker.table("", parse(file, text))
     projects = checker.table("projects", values.pop("projects", {}))
 
     def reader(origin: str, prefix: str, entry: object) -> Callable[[], Tier]:
@@ -111,7 +111,7 @@ def _canonical(folder: str | Path) -> str:
     return os.path.normcase(os.path.realpath(os.path.expanduser(folder)))
 
 
-def _read(file: str) -> bytes | None:
+def read_file(file: str) -> bytes | None:
     try:
         with open(file, "rb") as stream:
             text = stream.read(_LARGEST_FILE + 1)
@@ -124,7 +124,7 @@ def _read(file: str) -> bytes | None:
     return text
 
 
-def _parse(file: str, text: bytes) -> Any:
+def parse(file: str, text: bytes) -> Any:
     import tomllib  # costs milliseconds, and most projects have no settings
 
     language, loads = ("JSON", json.loads) if file.endswith(".json") else ("TOML", tomllib.loads)

@@ -129,9 +129,9 @@ def changing(root: Path) -> Iterator[Ledger]:
         catch_up(db)
 
 
-def identity(prefix: str) -> dict[str, str]:
+def identity(prefix: str, uid: str | None = None) -> dict[str, str]:
     """The slug quotes none of the text, which may have to be redacted, and no other clone will pick it."""
-    uid = new_uid()
+    uid = uid or new_uid()
     return {"uid": uid, "slug": f"{prefix.replace('_', '-')}-{uid[:12]}"}
 
 

@@ -20,7 +20,7 @@ from tausik.work.tasks import DONE
 Card = dict[str, Any]
 _SHOWN = (
     *("slug", "title", "status", "story", "goal", "criteria", "plan", "role", "defect_of", "tracker_refs", "reason"),
-    *("attempts", "created_at", "started_at", "completed_at"),
+    *("attempts", "created_at", "started_at", "completed_at", "imported_at"),
 )
 _JOURNAL = "SELECT slug, at, message FROM journal JOIN tasks ON tasks.id = task ORDER BY journal.id"
 _AFTER = (
@@ -38,11 +38,13 @@ def cards(root: Path, content: Content, suite: Suite | None) -> list[Card]:
         if slug not in found:
             found[slug] = _from_receipt(slug, checked.closure)
         # A reopened task keeps its file, which speaks for the work as it was.
-        if found[slug]["status"] == DONE:
+        if found[slug]["status"] == DONE and not found[slug].get("imported_at"):
             receipt = _receipt(checked, results)
             found[slug] |= {"receipt": receipt, "flags": sorted(set(_flags(slug, checked, receipt)))}
     for card in found.values():
-        card.setdefault("flags", ["no-receipt"] if card["status"] == DONE else [])
+        card.setdefault(
+            "flags", ["imported" if card.get("imported_at") else "no-receipt"] if card["status"] == DONE else []
+        )
     return list(found.values())
 
 

@@ -13,7 +13,7 @@ from tausik.store.database import select
 
 DAY, WEEK = 86_400, 7 * 86_400
 RECENT_DAYS = 28
-SHARE, SECONDS, PER_WEEK, TESTS = "share", "seconds", "tasks a week", "tests"
+SHARE, SECONDS, PER_WEEK, TESTS, TASKS = "share", "seconds", "tasks a week", "tests", "tasks"
 _CLOSINGS = """SELECT strftime('%s', completed_at) + 0, strftime('%s', created_at) + 0, strftime('%s', started_at) + 0,
     attempts FROM tasks WHERE status = 'done' AND completed_at IS NOT NULL"""
 _TOTALS = """SELECT * FROM
@@ -23,7 +23,8 @@ _TOTALS = """SELECT * FROM
         AND slug IN (SELECT defect_of FROM tasks WHERE defect_of IS NOT NULL AND status != 'obsolete')),
     (SELECT count(started_at) FROM tasks WHERE slug IN (SELECT task FROM memory WHERE type = 'dead_end')),
     (SELECT coalesce(sum(repeated), 0) FROM runs WHERE started >= ?),
-    (SELECT sum(saved), count(saved) FROM runs)"""
+    (SELECT sum(saved), count(saved) FROM runs),
+    (SELECT count(imported_at) FROM tasks)"""
 
 
 class Figure(NamedTuple):
@@ -60,6 +61,7 @@ class Totals(NamedTuple):
     repeats: int = 0
     saved: float | None = None
     saving_runs: int = 0
+    imported: int = 0
 
 
 def measure(root: Path) -> dict[str, Figure]:
@@ -86,6 +88,7 @@ def measure(root: Path) -> dict[str, Figure]:
         ),
         "flaky_tests": _flaky_tests(root, totals.repeats, now),
         "test_time_saved": _time_saved(totals.saved, totals.saving_runs),
+        **({"imported_tasks": _imported(totals.imported)} if totals.imported else {}),
     }
 
 
@@ -142,6 +145,10 @@ def _flaky_tests(root: Path, repeats: int, now: float) -> Figure:
 def _time_saved(seconds: float | None, runs: int) -> Figure:
     basis = f"by reusing results in {counted(runs, 'run')}" if runs else "no run of pytest --tausik yet"
     return Figure("Test time saved", seconds, SECONDS, runs, basis)
+
+
+def _imported(count: int) -> Figure:
+    return Figure("Imported tasks", count, TASKS, count, "closed in the original TAUSIK: counted as done, not proven")
 
 
 def _percent(share: float) -> str:

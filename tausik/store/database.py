@@ -17,6 +17,7 @@ from tausik.store.migrations import MIGRATIONS, Steps
 
 APPLICATION_ID = int.from_bytes(b"TSIK")
 LOCK_TIMEOUT_SECONDS = 30.0
+ORIGINAL = "database-original"
 
 
 def database_path(root: Path) -> Path:
@@ -93,6 +94,12 @@ def open_file(path: Path, mark: int, steps: Steps) -> Recording:
     return db
 
 
+def is_original(db: sqlite3.Connection) -> bool:
+    """Whether the original TAUSIK made it. That sets no mark, so its tables have to tell."""
+    query = "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name IN ('meta', 'epics', 'stories', 'tasks')"
+    return bool(db.execute(query).fetchone()[0] == 4)
+
+
 def _connect(target: str, *, uri: bool) -> Recording:
     return Recording(target, timeout=LOCK_TIMEOUT_SECONDS, isolation_level=None, uri=uri)
 
@@ -104,10 +111,11 @@ def _accepted_version(db: sqlite3.Connection, path: Path, mark: int, steps: Step
         " FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     if owner != mark and (owner or version or tables):
+        if mark == APPLICATION_ID and is_original(db):
+            fix = "Run `tausik import`, which brings its records over and keeps the file as a backup."
+            raise TausikError(ORIGINAL, f"{path} is a database of the original TAUSIK", fix)
         raise TausikError(
-            "database-foreign",
-            f"{path} belongs to another program, such as TAUSIK 1.x",
-            "Move it away, and a new one will be made.",
+            "database-foreign", f"{path} belongs to another program", "Move it away, and a new one will be made."
         )
     if version > len(steps):
         raise TausikError(

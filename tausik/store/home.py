@@ -8,13 +8,25 @@ from tausik.git.worktrees import find_worktree, main_root
 
 HOME_NAME = ".tausik"
 KEYS, RECEIPTS, COHERENCE = "keys", "receipts", "coherence"
-_PRIVATE = b"\n**/.tausik/cache/\n**/.tausik/tausik.db*\n"
-_SHARING = b"/*\n!/.gitignore\n!/keys/\n!/receipts/\n!/coherence/\n*.partial\n"
+# The original TAUSIK keeps its key pair, the private half too, in the folder of our public keys.
+_ORIGINAL_KEYS = "project."
+_PRIVATE = b"\n**/.tausik/cache/\n**/.tausik/tausik.db*\n**/.tausik/keys/project.*\n"
+_SHARING = b"/*\n!/.gitignore\n!/keys/\n!/receipts/\n!/coherence/\n*.partial\n/keys/project.*\n"
 
 
 def is_initialised(root: Path) -> bool:
     """The public keys are tracked, so a clone of such a project is initialised too."""
-    return os.path.isdir(root / HOME_NAME / KEYS) or os.path.isdir(main_root(root) / HOME_NAME / KEYS)
+    return _has_keys(root) or _has_keys(main_root(root))
+
+
+def _has_keys(root: Path) -> bool:
+    try:
+        names = os.listdir(root / HOME_NAME / KEYS)
+    except OSError:
+        return False
+    return not any(name.startswith(_ORIGINAL_KEYS) for name in names) or any(
+        name.endswith(".pub") and not name.startswith(_ORIGINAL_KEYS) for name in names
+    )
 
 
 def ensure_home(root: Path) -> Path:

@@ -11,6 +11,7 @@ from typing import Any
 
 from tausik.errors import TausikError
 from tausik.git.worktrees import branch
+from tausik.store.database import reading
 from tausik.store.home import is_initialised
 
 _LONGEST_TEXT = 100_000
@@ -30,7 +31,8 @@ def new_uid() -> str:
 
 def require_init(root: Path) -> None:
     if not is_initialised(root):
-        raise TausikError("not-initialised", f"TAUSIK is not set up in {root}", "Run `tausik init`.")
+        with reading(root):  # refuses a database that `init` would refuse too, such as the original's
+            raise TausikError("not-initialised", f"TAUSIK is not set up in {root}", "Run `tausik init`.")
 
 
 def checked_text(what: str, text: str) -> str:

@@ -42,6 +42,7 @@ def close(root: Path, slug: str, cited: Sequence[str], waivers: Mapping[str, str
         task = tasks.named(root, records.db, slug)
         waits_for = tasks.waits_for(records.db, task)
     if task.status in (DONE, OBSOLETE):
+        tasks.refuse_if_imported(root, slug)
         fix = f"Run `tausik task reopen {slug}`, or `tausik task reprove {slug}` to sign it again."
         raise TausikError("wrong-status", f"{slug} is {task.status} already", fix)
     require_unclaimed_elsewhere(root, task)
@@ -56,6 +57,7 @@ def close(root: Path, slug: str, cited: Sequence[str], waivers: Mapping[str, str
 def reprove(root: Path, slug: str, cited: Sequence[str], waivers: Mapping[str, str]) -> Closed:
     """Judge a done task again, on the present content, with the evidence and waivers of its close."""
     task = tasks.show(root, slug).task
+    tasks.refuse_if_imported(root, slug)
     for old_evidence, old_waivers in select(root, "SELECT evidence, waivers FROM closures WHERE task = ?", task.id):
         logged = evidence.parse(json.loads(old_evidence))
         return _prove(root, task, [], evidence.parse(cited), logged, json.loads(old_waivers) | dict(waivers))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sqlite3
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -75,21 +76,25 @@ def finish_step(root: Path, slug: str, number: int) -> Task:
 
 
 def depend(root: Path, slug: str, others: Sequence[str], *, remove: bool = False) -> None:
-    above = (
-        "WITH RECURSIVE above (id) AS (SELECT ? UNION SELECT after FROM dependencies JOIN above ON task = id)"
-        " SELECT 1 FROM above WHERE id = ?"
-    )
     with book(root) as records:
         task = _require_open(named(root, records.db, slug))
         for other in (named(root, records.db, name) for name in others):
             if remove:
                 records.db.execute("DELETE FROM dependencies WHERE task = ? AND after = ?", (task.id, other.id))
-            elif records.db.execute(above, (other.id, task.id)).fetchone():
+            elif would_wait_for_itself(records.db, task.id, other.id):
                 fix = f"Run `tausik task show {other.slug}` to see what it waits for."
                 raise TausikError("dependency-cycle", f"{slug} would wait for itself, through {other.slug}", fix)
             else:
                 records.db.execute("INSERT OR IGNORE INTO dependencies VALUES (?, ?)", (task.id, other.id))
         records.change("task", slug, "dependency_removed" if remove else "dependency_added")
+
+
+def would_wait_for_itself(db: sqlite3.Connection, task: int, after: int) -> bool:
+    above = (
+        "WITH RECURSIVE above (id) AS (SELECT ? UNION SELECT after FROM dependencies JOIN above ON task = id)"
+        " SELECT 1 FROM above WHERE id = ?"
+    )
+    return bool(db.execute(above, (after, task)).fetchone())
 
 
 def log(root: Path, slug: str, message: str, phase: str | None = None) -> None:

@@ -80,8 +80,10 @@ def _claim(records: Book, task: Task, start: baselines.Start) -> Task:
     if other := find(root, records.db, "claimed_by = ?", here):
         fix = f"Close it, or run `tausik task block {other.slug} --reason TEXT` or `tausik task unclaim {other.slug}`."
         raise TausikError("task-active", f"this worktree is already working on {other.slug}", fix)
+    # Under way, but with no start on record, as after an import: this goes on with that attempt.
+    goes_on = task.status == ACTIVE and task.attempts > 0 and baselines.start_of(root, task) is None
     baselines.save(records.db, task, start)
-    fields = {"attempts": task.attempts + 1, "started_at": task.started_at or now(), "reason": None}
+    fields = {"attempts": task.attempts + (not goes_on), "started_at": task.started_at or now(), "reason": None}
     return set_status(records, task, ACTIVE, claimed_by=here, **fields)
 
 

@@ -33,17 +33,19 @@ def status(root: Path) -> Status:
 def roadmap(root: Path, *, include_done: bool) -> dict[str, list[dict[str, Any]]]:
     """Epics with their stories and tasks; then the stories in no epic, and the tasks in no story."""
     hidden = () if include_done else (DONE, OBSOLETE)
-    stories = [story for story in groups.every(root, "story") if story["status"] not in hidden]
+    every_story = groups.every(root, "story")
     tasks: dict[str | None, list[dict[str, Any]]] = {}
     query = (
         "SELECT story, slug, status, title FROM tasks WHERE status NOT IN (SELECT value FROM json_each(?)) ORDER BY id"
     )
     for story, slug, state, title in select(root, query, json.dumps(hidden)):
         tasks.setdefault(story, []).append({"slug": slug, "status": state, "title": title})
+    # The original TAUSIK leaves a story done when a task is added to it.
+    stories = [story for story in every_story if story["status"] not in hidden or story["slug"] in tasks]
     by_epic: dict[str | None, list[dict[str, Any]]] = {}
     for story in stories:
         by_epic.setdefault(story.pop("epic"), []).append(story | {"tasks": tasks.get(story["slug"], [])})
-    epics = (epic for epic in groups.every(root, "epic") if epic["status"] not in hidden)
+    epics = (epic for epic in groups.every(root, "epic") if epic["status"] not in hidden or epic["slug"] in by_epic)
     return {
         "epics": [epic | {"stories": by_epic.get(epic["slug"], [])} for epic in epics],
         "stories": by_epic.get(None, []),

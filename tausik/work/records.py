@@ -17,6 +17,10 @@ LONGEST_SLUG = 64
 _DEVICES = r"con|prn|aux|nul|com\d|lpt\d"  # a slug names a file, and Windows keeps these names
 
 
+def is_slug(text: str) -> bool:
+    return bool(re.fullmatch(rf"(?!({_DEVICES})$)[a-z0-9][a-z0-9-]*", text)) and len(text) <= LONGEST_SLUG
+
+
 class Book(Ledger):
     """One write transaction on the records of work."""
 
@@ -28,7 +32,7 @@ class Book(Ledger):
             raise unknown(entity, slug)
 
     def insert(self, entity: str, slug: str, **fields: Any) -> None:
-        if not re.fullmatch(rf"(?!({_DEVICES})$)[a-z0-9][a-z0-9-]*", slug) or len(slug) > LONGEST_SLUG:
+        if not is_slug(slug):
             fix = f"Use up to {LONGEST_SLUG} lower-case letters, digits and hyphens, such as round-half-up."
             raise TausikError("invalid-slug", f"{slug!r} cannot be a slug", fix)
         if self.has(entity, slug):

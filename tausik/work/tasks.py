@@ -5,8 +5,9 @@ import sqlite3
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tausik.errors import TausikError
 from tausik.git.worktrees import worktree_exists, worktree_id
-from tausik.store.database import reading
+from tausik.store.database import reading, select
 from tausik.work.listing import Listing, View, listing
 from tausik.work.records import require_init, unknown
 
@@ -88,6 +89,13 @@ def show(root: Path, slug: str) -> Shown:
         lines = db.execute("SELECT at, phase, message FROM journal WHERE task = ? ORDER BY id", (task.id,))
         journal = [{"at": at, "phase": phase, "message": message} for at, phase, message in lines]
         return Shown(task, baseline and baseline[0], [other for (other,) in after], journal)
+
+
+def refuse_if_imported(root: Path, slug: str) -> None:
+    """For what needs the task's receipt."""
+    if select(root, "SELECT 1 FROM tasks WHERE slug = ? AND imported_at IS NOT NULL", slug):
+        message = f"{slug} is imported, not proven: it was closed in the original TAUSIK, and has no receipt"
+        raise TausikError("task-imported", message, f"To prove it, run `tausik task reopen {slug}`, and close it here.")
 
 
 def active(root: Path) -> Task | None:

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 
 from tausik.coherence.api import WARN, Check, Finding, Project, hookimpl
 from tausik.knowledge.code import split_place
+from tausik.store.database import select
 from tausik.store.home import HOME_NAME, RECEIPTS
+
+_IMPORTED = "SELECT 1 FROM tasks WHERE imported_at IS NOT NULL LIMIT 1"
 
 
 @hookimpl
@@ -16,7 +19,7 @@ def tausik_checks() -> list[Check]:
 def _check(project: Project) -> Iterator[Finding]:
     if not project.tree.content.is_on_disk:
         yield from _gone_from_commit(project)
-    elif (project.root / HOME_NAME / RECEIPTS).is_dir():
+    elif (project.root / HOME_NAME / RECEIPTS).is_dir() or select(project.root, _IMPORTED):
         from tausik.coherence.audit import audit  # it brings in cryptography, which the hook cannot wait for
 
         found = audit(project.root, uses_git=project.tree.in_git)

@@ -15,6 +15,7 @@ const FLAGS = new Map([
   ["waiver", ["warn", "waiver", "A reason for refusal was waived."]],
   ["never-red", ["warn", "unproven test", "A cited test was never shown able to fail."]],
   ["settings-weakened", ["warn", "weakened settings", "Closed under weakened settings."]],
+  ["imported", ["note", "imported", "Closed in the original TAUSIK, and not proven here."]],
   ["manual-evidence", ["note", "checked by hand", "Evidence is somebody's word."]],
   ["checks-rewritten", ["note", "checks rewritten", "Old tests expect something new."]],
   ["red-at-baseline", ["note", "old reds", "Tests were red before the task, and after it."]],

@@ -43,6 +43,11 @@ function seal({ status, message, signer, signedAt }) {
   return html(`div.seal.${tone}`, html("b", title), html("p", `${message[0].toUpperCase()}${message.slice(1)}.`), signed);
 }
 
+const unsealed = ({ imported_at }) =>
+  imported_at
+    ? html("div.seal.warn", html("b", "Imported"), html("p", FLAGS.get("imported")[2]))
+    : html("div.seal.bad", html("b", "No receipt"));
+
 function provenWith(receipt) {
   const gateTones = new Map([["passed", "good"], ["not-applicable", "note"]]);
   const gates = receipt.gates.map(([name, outcome]) => badge(gateTones.get(outcome) ?? "warn", `${name} ${outcome}`));
@@ -73,7 +78,7 @@ function taskDetails(task, close) {
     html("h2", { id: "task-title" }, task.title),
     task.goal && html("p.prose", task.goal),
     task.reason && html("div.seal.warn", html("b", `Why it is ${task.status}`), html("p.prose", task.reason)),
-    receipt ? seal(receipt) : task.status === "done" && html("div.seal.bad", html("b", "No receipt")),
+    receipt ? seal(receipt) : task.status === "done" && unsealed(task),
     part("Criteria", receipt?.criteria ?? task.criteria?.map((text) => ({ text })), criterion, "ol.criteria"),
     part("Waivers", receipt?.waivers, waiver, "ul.criteria"),
     receipt?.criteria && provenWith(receipt),
