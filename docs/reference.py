@@ -15,8 +15,8 @@ _HEAD = """# Command reference
 
 <!-- Written by `make docs`. Edit the commands, not this page. -->
 
-Every command works from any subfolder, and takes `--help` and `--json`. Results go to stdout and hints to stderr. A refusal
-has an [error code](errors.md). pytest's options are in [Running tests](usage.md).
+Every command works from any subfolder, and takes `--help` and `--json`. Results go to stdout and hints to stderr.
+A refusal has an [error code](errors.md). pytest's options are in [Running tests](usage.md).
 
 To complete commands, options and tasks with Tab:
 
@@ -54,7 +54,7 @@ def _sections(parent: click.Context) -> Iterator[str]:
 
 # These are spelled out here because click's own help differs between its versions.
 def _argument(argument: click.Argument) -> str:
-    name = _value(argument, argument.human_readable_name) + ("..." if argument.nargs < 0 else "")
+    name = _value(argument, argument.human_readable_name).removesuffix("...") + ("..." if argument.nargs < 0 else "")
     return name if argument.required or name.startswith("[") else f"[{name}]"
 
 
