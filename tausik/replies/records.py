@@ -28,7 +28,8 @@ def written(verb: str, done: Written) -> Reply:
 
 def found(result: "Found", *, whole_from: Path | None = None) -> Reply:
     """Given the project's root, memories and decisions come whole."""
-    lines, hints = [], list(result.warnings)
+    lines: list[str] = []
+    hints = list(result.warnings)
     for hit in result.hits:
         if whole_from and hit.kind in KINDS:
             store = whole_from if hit.source == PROJECT else None
