@@ -18,7 +18,13 @@ from tausik.work.installations import project_at
 @click.command()
 @click.option("--range", "span", required=True, metavar="A..B", help="The commits, such as origin/main..HEAD.")
 @click.option("--run", is_flag=True, help="Prove the head's content here, and run the cited tests again.")
-@click.option("--format", "form", type=click.Choice(["text", "github"], case_sensitive=False), default="text")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "github"], case_sensitive=False),
+    default="text",
+    help="github writes annotations and the job's summary.",
+)
 @json_option
 def check(span: str, run: bool, form: str) -> int:
     """Hold a range of commits to its receipts. It needs no database."""

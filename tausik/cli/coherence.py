@@ -18,7 +18,13 @@ _WORTH_A_BAR = 50  # files
 
 @click.command()
 @click.option("--baseline", is_flag=True, help="Record today's findings, so that only new ones block.")
-@click.option("--format", "form", type=click.Choice(["text", "sarif"], case_sensitive=False), default="text")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "sarif"], case_sensitive=False),
+    default="text",
+    help="sarif is for code scanning.",
+)
 @json_option
 def coherence(baseline: bool, form: str) -> int:
     """Show what has stopped adding up: imports, tests, docs, versions and memory."""

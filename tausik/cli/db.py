@@ -22,7 +22,7 @@ def restore() -> None:
 
 
 @db.command()
-@click.option("--keep", type=click.IntRange(0), default=1, show_default=True, metavar="N")
+@click.option("--keep", type=click.IntRange(0), default=1, show_default=True, metavar="N", help="How many to keep.")
 @json_option
 def prune(keep: int) -> None:
     """Delete all but the newest N of the backups made before migrations."""

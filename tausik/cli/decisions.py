@@ -23,8 +23,13 @@ def decide(**given: Any) -> None:
 
 
 @click.command()
-@click.option("--status", default="all", metavar="|".join(decided.STATUSES))
-@click.option("--task", metavar="SLUG")
+@click.option(
+    "--status",
+    default="all",
+    metavar="|".join(decided.STATUSES),
+    help="Only those that still stand, or only those that were replaced.",
+)
+@click.option("--task", metavar="SLUG", help="Only those of this task.")
 @click.option("--rejected", metavar="QUERY", help="Only those that turned such an option down.")
 @together(limit_option(20), global_option, json_option)
 def decisions(shared: bool, **filters: Any) -> None:

@@ -18,7 +18,7 @@ _invalid = click.option("--include-invalid", "invalid", is_flag=True, help="Also
 @together(click.argument("source_type"), click.argument("source_id", type=COUNT))
 @together(click.argument("target_type"), click.argument("target_id", type=COUNT), click.argument("relation"))
 @click.option("--confidence", type=float, default=1.0, help="From 0 to 1.")
-@together(click.option("--created-by", metavar="AGENT"), json_option)
+@together(click.option("--created-by", metavar="AGENT", help="Who says so."), json_option)
 def link(source_type: str, source_id: int, target_type: str, target_id: int, **more: Any) -> None:
     """Link two records. A type is memory or decision; RELATION is supersedes, caused_by, relates_to or contradicts."""
     edge = edges.link(project(), (source_type, source_id), (target_type, target_id), **more)
@@ -27,7 +27,9 @@ def link(source_type: str, source_id: int, target_type: str, target_id: int, **m
 
 @click.command()
 @click.argument("number", metavar="EDGE_ID", type=COUNT)
-@together(click.option("--replacement", type=COUNT, metavar="EDGE_ID"), json_option)
+@together(
+    click.option("--replacement", type=COUNT, metavar="EDGE_ID", help="The edge that takes its place."), json_option
+)
 def unlink(number: int, replacement: int | None) -> None:
     """Mark an edge as no longer valid. It is kept."""
     edge = edges.unlink(project(), number, replacement)
@@ -36,7 +38,11 @@ def unlink(number: int, replacement: int | None) -> None:
 
 @click.command()
 @together(click.argument("node_type"), click.argument("node_id", type=COUNT))
-@together(click.option("--hops", type=click.IntRange(1), default=1, show_default=True), _invalid, json_option)
+@together(
+    click.option("--hops", type=click.IntRange(1), default=1, show_default=True, help="How many edges to follow."),
+    _invalid,
+    json_option,
+)
 def related(node_type: str, node_id: int, hops: int, invalid: bool) -> None:
     """List the records within some hops of this one, nearest first."""
     found = edges.related(project(), (node_type, node_id), hops, invalid=invalid)
@@ -49,8 +55,14 @@ def related(node_type: str, node_id: int, hops: int, invalid: bool) -> None:
 @click.command()
 @click.option("--type", "kind", metavar="|".join(KINDS), help="Only edges with such an end.")
 @click.option("--id", "number", type=COUNT, metavar="N", help="Only this record's; a memory unless --type says.")
-@click.option("--relation", metavar="|".join(RELATIONS))
-@click.option("--format", "notation", type=click.Choice(["table", "mermaid"], case_sensitive=False), default="table")
+@click.option("--relation", metavar="|".join(RELATIONS), help="Only edges of this kind.")
+@click.option(
+    "--format",
+    "notation",
+    type=click.Choice(["table", "mermaid"], case_sensitive=False),
+    default="table",
+    help="How to draw it.",
+)
 @together(_invalid, limit_option(50), json_option)
 def graph(notation: str, **filters: Any) -> None:
     """List edges, newest first, or draw them."""

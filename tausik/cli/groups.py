@@ -15,13 +15,19 @@ def _commands(entity: str, summary: str) -> click.Group:
         emit({"slug": slug}, [f"{verb} {entity} {slug}"])
 
     @group.command(help=f"Add the {entity} SLUG.")
-    @together(*parent, click.argument("slug"), click.argument("title"), click.option("--description"), json_option)
+    @together(
+        *parent,
+        click.argument("slug"),
+        click.argument("title"),
+        click.option("--description", help="What it is for."),
+        json_option,
+    )
     def add(slug: str, title: str, description: str | None, epic: str | None = None) -> None:
         groups.add(project(), entity, slug, title, description, epic)
         said(slug, "Added")
 
     @group.command("list", help="List them all.")
-    @together(*([click.option("--epic")] if parent else []), json_option)
+    @together(*([click.option("--epic", help="Only those of this epic.")] if parent else []), json_option)
     def list_(epic: str | None = None) -> None:
         rows = groups.every(project(), entity, epic)
         emit({"rows": rows}, table([row["slug"], row["status"], row["title"]] for row in rows))
@@ -29,7 +35,12 @@ def _commands(entity: str, summary: str) -> click.Group:
             hint(f"No {entity} yet.")
 
     @group.command(help="Change its title or description.")
-    @together(click.argument("slug"), click.option("--title"), click.option("--description"), json_option)
+    @together(
+        click.argument("slug"),
+        click.option("--title", help="A new title."),
+        click.option("--description", help="What it is for."),
+        json_option,
+    )
     def update(slug: str, **texts: str | None) -> None:
         given = {name: text for name, text in texts.items() if text is not None}
         if not given:

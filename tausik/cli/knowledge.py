@@ -12,7 +12,10 @@ from tausik.knowledge.records import prose
 from tausik.replies.records import described, plain
 
 _PATH = click.Path(path_type=Path)
-_record = together(*(click.option(name, type=COUNT, metavar="ID") for name in ("--memory", "--decision")), json_option)
+_record = together(
+    *(click.option(name, type=COUNT, metavar="ID", help="The record's number.") for name in ("--memory", "--decision")),
+    json_option,
+)
 
 
 @click.group()
@@ -56,7 +59,7 @@ def import_brain(file: Path) -> None:
 
 
 @knowledge.command()
-@click.option("--to", "folder", type=_PATH, required=True, metavar="DIR")
+@click.option("--to", "folder", type=_PATH, required=True, metavar="DIR", help="The folder to write.")
 @together(click.option("--redacted", is_flag=True, help="Mask paths, addresses, URLs, names and keys."), json_option)
 def export(folder: Path, redacted: bool) -> None:
     """Write the shared store as Markdown files."""
@@ -67,7 +70,10 @@ def export(folder: Path, redacted: bool) -> None:
 
 
 @knowledge.command()
-@together(click.option("--from", "folder", type=_PATH, required=True, metavar="DIR"), json_option)
+@together(
+    click.option("--from", "folder", type=_PATH, required=True, metavar="DIR", help="A folder that `export` wrote."),
+    json_option,
+)
 def restore(folder: Path) -> None:
     """Add the records of an export that the shared store lacks."""
     _emit_added("Restored", exchange.restore(folder.expanduser()))

@@ -28,7 +28,14 @@ def explore() -> None:
 
 
 @explore.command()
-@click.option("--time-limit", type=COUNT, default=DEFAULT_MINUTES, show_default=True, metavar="MINUTES")
+@click.option(
+    "--time-limit",
+    type=COUNT,
+    default=DEFAULT_MINUTES,
+    show_default=True,
+    metavar="MINUTES",
+    help="How long it is meant to take.",
+)
 @together(click.argument("title"), json_option)
 def start(title: str, time_limit: int) -> None:
     """Start an exploration."""

@@ -51,8 +51,8 @@ def add(**given: Any) -> None:
 
 
 @memory.command("list")
-@click.option("--type", "type_", metavar="TYPE")
-@click.option("--include-archived", "archived", is_flag=True)
+@click.option("--type", "type_", metavar="TYPE", help="Only those of this type.")
+@click.option("--include-archived", "archived", is_flag=True, help="Archived ones too.")
 @together(limit_option(50), global_option, json_option)
 def list_(shared: bool, **filters: Any) -> None:
     """List memories, newest first."""
@@ -91,7 +91,13 @@ def show(number: int, shared: bool) -> None:
 
 
 @memory.command()
-@together(_number, click.option("--title"), click.option("--content"), tags_option, about_option)
+@together(
+    _number,
+    click.option("--title", help="A new title."),
+    click.option("--content", help="A new text."),
+    tags_option,
+    about_option,
+)
 def edit(number: int, **fields: Any) -> None:
     """Rewrite a memory. Tags and anchors are replaced whole, and an empty value clears them."""
     from tausik.knowledge import memory
@@ -135,7 +141,11 @@ def unarchive(number: int) -> None:
 
 
 @memory.command()
-@together(click.option("--threshold", type=float, default=0.85, show_default=True), limit_option(200), json_option)
+@together(
+    click.option("--threshold", type=float, default=0.85, show_default=True, help="How alike a pair must be, up to 1."),
+    limit_option(200),
+    json_option,
+)
 def dedupe(threshold: float, limit: int) -> None:
     """List the pairs of near-duplicates, the most alike first. It changes nothing."""
     from tausik.knowledge import duplicates
@@ -155,10 +165,24 @@ def dedupe(threshold: float, limit: int) -> None:
 
 
 @memory.command()
-@click.option("--max-decisions", "decisions", type=COUNT, default=5, show_default=True, metavar="N")
-@click.option("--max-conventions", "conventions", type=COUNT, default=10, show_default=True, metavar="N")
-@click.option("--max-deadends", "dead_ends", type=COUNT, default=5, show_default=True, metavar="N")
-@click.option("--max-lines", "lines", type=COUNT, default=50, show_default=True, metavar="N")
+@click.option(
+    "--max-decisions", "decisions", type=COUNT, default=5, show_default=True, metavar="N", help="The most decisions."
+)
+@click.option(
+    "--max-conventions",
+    "conventions",
+    type=COUNT,
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="The most conventions.",
+)
+@click.option(
+    "--max-deadends", "dead_ends", type=COUNT, default=5, show_default=True, metavar="N", help="The most dead ends."
+)
+@click.option(
+    "--max-lines", "lines", type=COUNT, default=50, show_default=True, metavar="N", help="The most lines in all."
+)
 @json_option
 def block(**limits: int) -> None:
     """Print the newest decisions, conventions and dead ends as Markdown, for an agent's context."""
@@ -175,7 +199,10 @@ def block(**limits: int) -> None:
 
 
 @memory.command()
-@together(click.option("--last", type=COUNT, default=50, show_default=True, metavar="N"), json_option)
+@together(
+    click.option("--last", type=COUNT, default=50, show_default=True, metavar="N", help="How many lines to read."),
+    json_option,
+)
 def compact(last: int) -> None:
     """Sum up the last N lines of the journal: tasks, phases, recurring words and files."""
     from tausik.knowledge import summaries

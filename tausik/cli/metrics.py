@@ -35,9 +35,12 @@ def metrics(context: click.Context) -> None:
 
 
 _amounts = together(
-    *(click.option(f"--tokens-{kind}", type=COUNT, metavar="N") for kind in ("input", "output", "total")),
+    *(
+        click.option(f"--tokens-{kind}", type=COUNT, metavar="N", help="Leave it out if it was not measured.")
+        for kind in ("input", "output", "total")
+    ),
     click.option("--cost-usd", type=float, help="As it was billed. By default it is worked out from the prices."),
-    click.option("--tool-calls", type=COUNT, metavar="N"),
+    click.option("--tool-calls", type=COUNT, metavar="N", help="Leave it out if it was not measured."),
     click.option("--model", help="By default, the one at work."),
     json_option,
 )

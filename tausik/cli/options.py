@@ -82,4 +82,6 @@ def emit_listing(found: "Listing", noun: str, cells: Callable[[dict[str, Any]], 
 
 
 def limit_option(default: int) -> Callable[[Handler], Handler]:
-    return click.option("--limit", type=COUNT, default=default, show_default=True, metavar="N")
+    return click.option(
+        "--limit", type=COUNT, default=default, show_default=True, metavar="N", help="The most to show."
+    )

@@ -39,9 +39,11 @@ def roadmap(include_done: bool) -> None:
 
 @click.command()
 @click.option(
-    "--entity", type=click.Choice([*TABLES, "memory", "decision", "exploration", "hook"], case_sensitive=False)
+    "--entity",
+    type=click.Choice([*TABLES, "memory", "decision", "exploration", "hook"], case_sensitive=False),
+    help="Only those of this kind of record.",
 )
-@click.option("--id", "slug", metavar="SLUG")
+@click.option("--id", "slug", metavar="SLUG", help="Only those of this record.")
 @view_options
 def events(entity: str | None, slug: str | None, **view: Any) -> None:
     """Show what has happened to tasks and other records, and which hooks were skipped."""

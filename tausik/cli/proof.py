@@ -59,7 +59,7 @@ def receipt() -> None:
 
 @receipt.command()
 @click.argument("which", required=False, metavar="[SLUG|FILE]")
-@click.option("--task", "slug", metavar="SLUG")
+@click.option("--task", "slug", metavar="SLUG", help="That task's receipt.")
 @json_option
 def show(which: str | None, slug: str | None) -> int:
     """Show what a receipt says, and whether that holds. With no argument, the newest."""

@@ -8,7 +8,7 @@ from tausik.cli.output import emit_reply
 from tausik.knowledge.records import Written
 from tausik.replies.records import written
 
-tags_option = click.option("--tags", multiple=True, metavar="TAG...")
+tags_option = click.option("--tags", multiple=True, metavar="TAG...", help="Words to find it by.")
 task_option = click.option("--task", metavar="SLUG", help="By default, the one that this worktree is working on.")
 about_option = click.option(
     "--about",

@@ -14,7 +14,7 @@ def query_command(handler: Callable[..., None]) -> click.Command:
     """A query may begin with a hyphen, and needs no quotes around its words."""
     options = together(
         click.argument("query", nargs=-1, required=True),
-        click.option("--include-archived", "archived", is_flag=True),
+        click.option("--include-archived", "archived", is_flag=True, help="Archived memories too."),
         limit_option(20),
         json_option,
     )

@@ -25,16 +25,20 @@ _fields = together(
     click.option("--goal", help="What is true when it is done."),
     click.option("--ac", "--acceptance-criteria", "criteria", multiple=True, help="A criterion. Repeat for more."),
     click.option("--scope-paths", multiple=True, metavar="PATH...", help="All that it may change, from the root."),
-    click.option("--story"),
-    click.option("--role"),
-    click.option("--stack"),
-    click.option("--complexity", type=click.Choice(["simple", "medium", "complex"], case_sensitive=False)),
+    click.option("--story", help="The story that it belongs to."),
+    click.option("--role", help="Who it is for, to filter by."),
+    click.option("--stack", help="The technology, to filter by."),
+    click.option(
+        "--complexity",
+        type=click.Choice(["simple", "medium", "complex"], case_sensitive=False),
+        help="How hard it is, to filter by.",
+    ),
     click.option("--defect-of", metavar="SLUG", help="The task whose fault this one mends."),
     click.option("--ticket", "tracker_refs", multiple=True, help="Such as github#7. Repeat for more."),
     click.option("--scope", help="In words."),
     click.option("--scope-exclude", help="In words."),
-    click.option("--relevant-files", multiple=True, metavar="PATH..."),
-    click.option("--rollback-plan"),
+    click.option("--relevant-files", multiple=True, metavar="PATH...", help="Files to read. Nothing enforces it."),
+    click.option("--rollback-plan", help="How to undo it."),
 )
 _evidence = together(
     click.option("--evidence", multiple=True, help='"AC-1: NODEID", or "AC-2: manual: WHAT WAS CHECKED". Repeat it.'),
@@ -61,7 +65,7 @@ task.add_command(ListsCommand("quick", callback=add.callback, params=add.params,
 
 
 @task.command()
-@together(_slug, click.option("--title"), _fields)
+@together(_slug, click.option("--title", help="A new title."), _fields)
 def update(slug: str, **fields: Any) -> None:
     """Change a task's fields. A list is replaced whole, and an empty value clears a field."""
     if not _given(fields):
@@ -87,7 +91,12 @@ def show(slug: str) -> None:
 
 @task.command("list")
 @click.option("--status", help=f"Any of {', '.join(STATUSES)}, with commas between.")
-@together(click.option("--story"), click.option("--epic"), click.option("--role"), click.option("--stack"))
+@together(
+    click.option("--story", help="Only those that have this one."),
+    click.option("--epic", help="Only those that have this one."),
+    click.option("--role", help="Only those that have this one."),
+    click.option("--stack", help="Only those that have this one."),
+)
 @view_options
 def list_(status: str | None, **options: Any) -> None:
     """List tasks. Above 25, count them by status and role."""
@@ -109,7 +118,11 @@ def next_() -> None:
 
 
 @task.command()
-@together(_slug, click.argument("message"), click.option("--phase", type=click.Choice(editing.PHASES)))
+@together(
+    _slug,
+    click.argument("message"),
+    click.option("--phase", type=click.Choice(editing.PHASES), help="The part of the work that it is about."),
+)
 def log(slug: str, message: str, phase: str | None) -> None:
     """Add a line to the journal. One that reads "AC-1: NODEID" is evidence."""
     editing.log(project(), slug, message, phase)
@@ -141,7 +154,10 @@ def step(slug: str, number: int) -> None:
 
 
 @task.command()
-@together(_slug, click.option("--after", multiple=True, required=True, metavar="SLUG"))
+@together(
+    _slug,
+    click.option("--after", multiple=True, required=True, metavar="SLUG", help="A task to wait for. Repeat for more."),
+)
 @click.option("--remove", is_flag=True, help="Wait for it no longer.")
 def depends(slug: str, after: tuple[str, ...], remove: bool) -> None:
     """Make a task wait for another."""
@@ -150,7 +166,7 @@ def depends(slug: str, after: tuple[str, ...], remove: bool) -> None:
 
 
 @task.command()
-@together(_slug, click.option("--reason", required=True))
+@together(_slug, click.option("--reason", required=True, help="What stands in the way."))
 def block(slug: str, reason: str) -> None:
     """Put a task aside. It keeps its baseline."""
     from tausik.work import lifecycle
@@ -177,7 +193,7 @@ def unclaim(slug: str) -> None:
 
 
 @task.command()
-@together(_slug, click.option("--reason", required=True))
+@together(_slug, click.option("--reason", required=True, help="Why it is no longer wanted."))
 def obsolete(slug: str, reason: str) -> None:
     """End a task that is no longer wanted. It does not count as done."""
     from tausik.work import lifecycle
@@ -186,7 +202,7 @@ def obsolete(slug: str, reason: str) -> None:
 
 
 @task.command()
-@together(_slug, click.option("--reason"))
+@together(_slug, click.option("--reason", help="Why, for the journal."))
 def reopen(slug: str, reason: str | None) -> None:
     """Put a done or obsolete task back into planning."""
     from tausik.work import lifecycle

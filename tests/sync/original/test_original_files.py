@@ -47,7 +47,16 @@ def test_every_other_command_points_to_the_import_and_touches_nothing(in_place, 
     write(in_place.parent, {"keys/project.key": "ed25519:00", "keys/project.pub": "ed25519:01"})
     leave_a_log(in_place)
     before = files(in_place.parent)
-    for line in ("init", "status", "task add A", "memory list", "search a", "metrics", "report --html r", "audit evidence"):
+    for line in (
+        "init",
+        "status",
+        "task add A",
+        "memory list",
+        "search a",
+        "metrics",
+        "report --html r",
+        "audit evidence",
+    ):
         error = terminal(line, code=1)["error"]
         assert (error["code"], "`tausik import`" in error["fix"]) == ("database-original", True)
     assert "`tausik import`" in terminal.text("doctor", code=1)
