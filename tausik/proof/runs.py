@@ -6,6 +6,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from tausik.store.database import reading, select, writing
 
 DESELECTED = "deselected"  # by the options or by a hook
 SHARDS = "shards"  # the mode of a run that was merged from them
+THINNED_EVERY = 250  # runs
 _FLIPS = (("passed", "failed"), ("failed", "passed"))
 SheetReader = Callable[[str], Mapping[str, str | None]]
 
@@ -103,7 +105,7 @@ def record_run(root: Path, run: Run, read_sheet: SheetReader) -> None:
     failed = {red.nodeid: (*red[1:4], run.messages.get(red.nodeid, "")) for red in reversed(run.reds)}
     with writing(root) as db:
         repeats = _repeats(db, run)
-        db.execute(
+        added = db.execute(
             "INSERT INTO runs (id, worktree, started, seconds, exit_code, mode, narrowed, inputs, environment,"
             " ran, reused, ran_outcomes, manifest, failures, as_module, content, gates, saved, repeated)"
             f" VALUES (?{', ?' * 18})",
@@ -132,6 +134,11 @@ def record_run(root: Path, run: Run, read_sheet: SheetReader) -> None:
         _store_reds(db, run_id, run.reds)
         for nodeid in (nodeid for nodeid, before in repeats.items() if (before, run.ran[nodeid]) in _FLIPS):
             db.execute("INSERT INTO flips VALUES (?, ?)", (encode(nodeid), run.started))
+    if (added.lastrowid or 0) % THINNED_EVERY == 0:
+        from tausik.proof.thinning import thin_out  # other runs do without git
+
+        with suppress(TausikError):  # the run is on record, and the next turn catches up
+            thin_out(root)
 
 
 def last_run(root: Path) -> RecordedRun | None:

@@ -284,6 +284,11 @@ _METRICS = (
     "CREATE INDEX runs_by_time ON runs (started, saved, repeated)",
     # One row each time that such a test went from red to green, or back.
     "CREATE TABLE flips (nodeid BLOB NOT NULL, at REAL NOT NULL)",
+    # Deleting a blob or a manifest would otherwise read every run, to see that none refers to it.
+    "CREATE INDEX runs_by_outcomes ON runs (ran_outcomes) WHERE ran_outcomes IS NOT NULL",
+    "CREATE INDEX runs_by_failures ON runs (failures) WHERE failures IS NOT NULL",
+    "CREATE INDEX runs_by_manifest ON runs (manifest)",
+    "CREATE INDEX reds_by_source ON reds (source)",
     # The copy lacks these, and could not replay a run: have the next write make it anew.
     "UPDATE state SET token = randomblob(16)",
 )
