@@ -52,15 +52,26 @@ def mirrored(db: Recording, path: Path, copy: Path) -> Iterator[None]:
 
 
 def back_up(source: Path, target: Path) -> None:
-    """What is committed in `source` replaces `target`, all at once."""
+    """What is committed in `source` replaces `target`, all at once. A damaged one replaces nothing."""
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name("partial.db")
     remove(partial)
-    with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(partial)) as duplicate:
-        original.backup(duplicate)
-    for log in sidecars(target):
-        log.unlink(missing_ok=True)
-    partial.replace(target)
+    try:
+        with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(partial)) as duplicate:
+            original.backup(duplicate)
+            require_whole(duplicate)
+        for log in sidecars(target):
+            log.unlink(missing_ok=True)
+        partial.replace(target)
+    finally:
+        remove(partial)  # on a full disk it holds the last free space
+
+
+def require_whole(db: sqlite3.Connection) -> None:
+    if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+        error = sqlite3.DatabaseError(" ".join(verdict.split()))
+        error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+        raise error
 
 
 def sidecars(path: Path) -> list[Path]:

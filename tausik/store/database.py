@@ -5,7 +5,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,9 @@ from tausik.store.migrations import MIGRATIONS, Steps
 
 APPLICATION_ID = int.from_bytes(b"TSIK")
 LOCK_TIMEOUT_SECONDS = 30.0
-ORIGINAL = "database-original"
+ORIGINAL, UNAVAILABLE = "database-original", "database-unavailable"
+_UNUSABLE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+_AS_GOOD_AS_FULL = 1 << 16  # free bytes
 
 
 def database_path(root: Path) -> Path:
@@ -46,10 +48,12 @@ def writing(root: Path, *, precious: bool = False) -> Iterator[sqlite3.Connectio
 def reading(root: Path) -> Iterator[sqlite3.Connection | None]:
     """One consistent view of the database, or None if there is no database yet."""
     path = database_path(root)
-    if not _exists(path, copy_path(root)):
+    with refusals(path):
+        exists = _exists(path, copy_path(root))
+    if not exists:
         yield None
         return
-    with refusals(path), closing(open_file(path, APPLICATION_ID, MIGRATIONS)) as db:
+    with refusals(path), closing(open_to_read(path, APPLICATION_ID, MIGRATIONS)) as db:
         db.execute("BEGIN")
         yield db
 
@@ -62,7 +66,7 @@ def select(root: Path, query: str, *values: object) -> list[Any]:
 def _exists(path: Path, copy: Path | None) -> bool:
     """Refuses where the database has been lost: a new one would replace its copy."""
     has_copy = copy is not None and os.path.exists(copy)  # asked first, since it is made second
-    if os.path.isfile(path) and os.path.getsize(path):
+    if _size(path):
         return True
     if has_copy:
         raise TausikError(
@@ -71,6 +75,29 @@ def _exists(path: Path, copy: Path | None) -> bool:
             f"Run `tausik db restore`. To start anew instead, delete {copy}.",
         )
     return False
+
+
+def _size(file: Path | str) -> int:
+    """A file that may not be looked at is not a missing one."""
+    try:
+        return os.path.getsize(file)
+    except (FileNotFoundError, NotADirectoryError):
+        return 0
+
+
+def open_to_read(path: Path, mark: int, steps: Steps) -> Recording:
+    """A reader makes files beside the database too. On a read-only or full disk it does without them."""
+    try:
+        return open_file(path, mark, steps)
+    except sqlite3.OperationalError as error:
+        if _primary_code(error) not in _UNUSABLE or _size(f"{path}-wal"):  # which holds newer records
+            raise
+        with ExitStack() as failing:
+            db = failing.enter_context(closing(_connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)))
+            if _accepted_version(db, path, mark, steps) < len(steps):
+                raise
+            failing.pop_all()
+        return db
 
 
 def open_file(path: Path, mark: int, steps: Steps) -> Recording:
@@ -168,12 +195,17 @@ def refusals(path: Path, repair: str = "Run `tausik db restore`, or move it away
             raise TausikError(
                 "database-locked", f"{path} is locked by another process", "Let that process end, and try again."
             ) from error
-        unusable = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
-        if isinstance(error, OSError) or code in unusable:
-            raise TausikError(
-                "database-unavailable", f"cannot use {path}: {error}", "Check its permissions and the free disk space."
-            ) from error
+        if isinstance(error, OSError) or code in _UNUSABLE:
+            message = f"cannot use {path}: {'the disk is full' if _is_full(path.parent) else error}"
+            raise TausikError(UNAVAILABLE, message, "Check its permissions and the free disk space.") from error
         raise
+
+
+def _is_full(folder: Path) -> bool:
+    """SQLite mostly calls that an I/O error. A read-only image has no free space either."""
+    from shutil import disk_usage
+
+    return os.access(folder, os.W_OK) and disk_usage(folder).free < _AS_GOOD_AS_FULL
 
 
 def _primary_code(error: Exception) -> int:

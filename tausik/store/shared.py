@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from tausik.errors import TausikError
-from tausik.store.database import open_file, refusals
+from tausik.store.database import open_file, open_to_read, refusals
 from tausik.store.migrations import SHARED_MIGRATIONS
 
 APPLICATION_ID = int.from_bytes(b"TSKN")
@@ -49,7 +49,7 @@ def reading_shared() -> Iterator[sqlite3.Connection | None]:
     if not os.path.isfile(path):
         yield None
         return
-    with refusals(path, _REPAIR), closing(open_file(path, APPLICATION_ID, SHARED_MIGRATIONS)) as db:
+    with refusals(path, _REPAIR), closing(open_to_read(path, APPLICATION_ID, SHARED_MIGRATIONS)) as db:
         db.execute("BEGIN")
         yield db
 

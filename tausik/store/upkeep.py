@@ -6,8 +6,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from tausik.errors import TausikError
-from tausik.store.copies import back_up, copy_path, remove, sidecars
-from tausik.store.database import LOCK_TIMEOUT_SECONDS, database_path, reading, refusals
+from tausik.store.copies import back_up, copy_path, remove, require_whole, sidecars
+from tausik.store.database import APPLICATION_ID, LOCK_TIMEOUT_SECONDS, database_path, reading, refusals
 from tausik.store.home import ensure_home
 
 READER_TIMEOUT_SECONDS = 5.0
@@ -20,9 +20,8 @@ def restore(root: Path) -> Path | None:
         raise TausikError("no-copy", "there is no copy of the database to restore", "Run `tausik init` to start anew.")
     if _is_whole(root):
         raise TausikError("database-present", f"{path} is whole", "Move it away first, if you want the copy instead.")
-    with refusals(copy), closing(sqlite3.connect(copy)) as db:
-        if not _passes_check(db):
-            raise TausikError("no-copy", f"the copy at {copy} is damaged too", "Delete it to start anew.")
+    if not _is_whole_copy(copy):
+        raise TausikError("no-copy", f"the copy at {copy} is damaged too", "Delete it to start anew.")
     with refusals(path):
         ensure_home(path.parent.parent)
         aside = path.with_name(f"{path.name}.damaged.{time.time_ns()}") if path.exists() else None
@@ -64,12 +63,21 @@ def wipe(path: Path, copy: Path | None = None) -> bool:
 def _is_whole(root: Path) -> bool:
     try:
         with reading(root) as db:
-            return db is not None and _passes_check(db)
+            if db:
+                require_whole(db)
+            return db is not None
     except TausikError as error:
         if error.code not in ("database-missing", "database-damaged"):
             raise
         return False
 
 
-def _passes_check(db: sqlite3.Connection) -> bool:
-    return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+def _is_whole_copy(copy: Path) -> bool:
+    try:
+        with refusals(copy), closing(sqlite3.connect(copy)) as db:
+            require_whole(db)
+            return bool(db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)  # an empty file is whole
+    except TausikError as error:
+        if error.code != "database-damaged":
+            raise
+        return False
