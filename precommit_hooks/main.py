@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from precommit_hooks import hooks
-from tausik.errors import TausikError
+from tausik.errors import TausikError, refusal_of
 from tausik.reasons import refusal_lines
 from tausik.selection.edges import printable
 from tausik.work.installations import interpreter_of, projects_in
@@ -41,18 +41,22 @@ def _guarded(options: argparse.Namespace) -> int:
             hooks.run(options.hook, options.project, options.message)
             return 0
         return _dispatch(options)
-    except TausikError as error:
-        if hooks.is_skipped():
-            print(printable(f"tausik: skipped, but that is not on record: {error.message}"), file=sys.stderr)
-            return 0
-        print(*map(printable, refusal_lines(error)), sep="\n", file=sys.stderr)
-        return REFUSED
     except KeyboardInterrupt:
         return INTERRUPTED
-    except Exception:
+    except Exception as error:
+        if refusal := refusal_of(error):
+            return _refuse(refusal)
         sys.excepthook(*sys.exc_info())
         print("error [internal]: this is a bug in TAUSIK. Report it with the traceback.", file=sys.stderr)
         return 0 if hooks.is_skipped() else BUG
+
+
+def _refuse(refusal: TausikError) -> int:
+    if hooks.is_skipped():
+        print(printable(f"tausik: skipped, but that is not on record: {refusal.message}"), file=sys.stderr)
+        return 0
+    print(*map(printable, refusal_lines(refusal)), sep="\n", file=sys.stderr)
+    return REFUSED
 
 
 def _dispatch(options: argparse.Namespace) -> int:

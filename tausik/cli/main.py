@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -11,7 +12,7 @@ from keyword import iskeyword
 import click
 
 from tausik.cli.output import emit_json, json_option
-from tausik.errors import TausikError
+from tausik.errors import TausikError, refusal_of
 from tausik.reasons import refusal_lines
 from tausik.selection.edges import printable
 
@@ -52,6 +53,8 @@ def tausik() -> None:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # a C locale, in which no other letter of an argument could be read
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows cannot encode every test's name
     code = run(sys.argv[1:])
@@ -64,9 +67,6 @@ def run(arguments: Sequence[str]) -> int:
     as_json = "--json" in (arguments[: arguments.index("--")] if "--" in arguments else arguments)
     try:
         return int(tausik.main(_texts_marked(arguments), prog_name="tausik", standalone_mode=False) or 0)
-    except TausikError as error:
-        _report(error, as_json)
-        return REFUSED
     except click.UsageError as error:
         if as_json:
             command = error.ctx.command_path if error.ctx else "tausik"
@@ -77,6 +77,9 @@ def run(arguments: Sequence[str]) -> int:
     except click.Abort:
         return INTERRUPTED
     except Exception as error:
+        if refusal := refusal_of(error):
+            _report(refusal, as_json)
+            return REFUSED
         import traceback  # costs every other run a millisecond
 
         traceback.print_exc()

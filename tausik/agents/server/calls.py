@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tausik.agents.server import arguments
 from tausik.agents.server.tools import FOLDER, TOOLS
 from tausik.config.root import find_root
-from tausik.errors import TausikError, describe
+from tausik.errors import TausikError, describe, refusal_of
 from tausik.git.worktrees import find_worktree, prefix_of
 from tausik.reasons import refusal_lines
 from tausik.selection.edges import printable
@@ -48,10 +48,10 @@ def perform(call: Call) -> Answer:
 
 
 def failure(error: Exception) -> Answer:
-    if not isinstance(error, TausikError):
+    if (refusal := refusal_of(error)) is None:
         traceback.print_exception(error)
-        error = TausikError("internal", describe(error), "This is a bug in TAUSIK. Report it with the server's log.")
-    return _answer(refusal_lines(error), True)
+        refusal = TausikError("internal", describe(error), "This is a bug in TAUSIK. Report it with the server's log.")
+    return _answer(refusal_lines(refusal), True)
 
 
 def located(answer: Answer, call: Call, given: Mapping[str, Any]) -> Answer:
@@ -68,9 +68,9 @@ def _root(home: Path, folder: str | None) -> Path:
     if folder is None:
         return own
     fix = f"Give as {FOLDER} the absolute path of the worktree that you work in."
+    if not os.path.isdir(home / folder):
+        raise TausikError("invalid-folder", f"{home / folder} is not a folder", fix)
     place = Path(os.path.realpath(home / folder))
-    if not os.path.isdir(place):
-        raise TausikError("invalid-folder", f"{place} is not a folder", fix)
     here, there = find_worktree(home), find_worktree(place)
     if here and there and here.common == there.common:
         # From the top, since a worktree that lies inside the main one would otherwise find that one's root.
