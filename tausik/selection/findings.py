@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import posixpath
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tausik.selection import nodes, plain
 from tausik.selection.fingerprints import EXECUTABLE, UNKNOWN, Fingerprints, Remembered, digest, kind_of, stamp
-from tausik.selection.places import EDITABLE_FINDER, LIBRARY, PROJECT, STANDARD, absolute
+from tausik.selection.places import ANCHORS, EDITABLE_FINDER, LIBRARY, PROJECT, STANDARD, absolute
 from tausik.selection.record.imports import module_attribute, module_file
 from tausik.selection.record.recorder import Recorder
 from tausik.selection.stored import Result, pack
@@ -24,11 +24,23 @@ class Collected(NamedTuple):
     failed: bool
 
 
+def _data_as_read(recorder: Recorder) -> Iterator[tuple[str, str]]:
+    """The project's files that were written to during the run. An edit that is undone leaves no other trace."""
+    inputs = recorder.inputs
+    for key, first in inputs.stamps.items():
+        kind, name = nodes.split(key)
+        if kind != nodes.FILE or name.startswith(("../", *ANCHORS)) or inputs.is_made(name):
+            continue
+        last = stamp(recorder.places.path(name))
+        if last and kind_of(last) == "file" and (first != last or last[4] >= recorder.started):
+            yield name, inputs.first_values.get(key, UNKNOWN)
+
+
 class Findings:
     def __init__(self) -> None:
         self.inputs: dict[str, str] = {}
         self.texts: dict[str, bytes] = {}
-        self.ran_as: dict[str, str] = {}  # Python file -> the fingerprint of the text that ran
+        self.ran_as: dict[str, str] = {}  # file -> the fingerprint of the text that ran, or was read
         self.scopes: dict[str, bytes] = {}
         self.states: Mapping[str, Sequence[str]] = {}
         self.modules: dict[str, str] = {}
@@ -65,7 +77,8 @@ class Findings:
         self.scopes[nodes.SESSION] = self.scopes.get(nodes.SESSION, b"") + pack([nodes.node(nodes.ALWAYS + why)])
 
     def note_what_ran(self, recorder: Recorder) -> None:
-        self.ran_as = {name: digest(text) for name, text in recorder.inputs.texts.items()}
+        sources = {name: digest(text) for name, text in recorder.inputs.texts.items()}
+        self.ran_as = dict(_data_as_read(recorder)) | sources
 
     def take_from(self, recorder: Recorder, remembered: Remembered) -> None:
         """Fingerprint what the run touched. An input that changed on the way matches nothing afterwards."""
