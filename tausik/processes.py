@@ -8,10 +8,10 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Event, Timer
+from threading import Event, Timer, current_thread, main_thread
 from typing import NamedTuple
 
 _OUTPUT_KEPT = 64 << 10
@@ -45,7 +45,8 @@ def run(command: Sequence[str], folder: Path, variables: Mapping[str, str], time
         late.append(True)
         _kill_tree(process.pid)
 
-    with tempfile.TemporaryFile() as output:  # a pipe would keep us waiting for whatever the program left running
+    # A pipe would keep us waiting for whatever the program left running.
+    with tempfile.TemporaryFile() as output, interruptible():
         process = subprocess.Popen(
             command,
             cwd=folder,
@@ -68,6 +69,21 @@ def run(command: Sequence[str], folder: Path, variables: Mapping[str, str], time
             _running.discard(process.pid)
         output.seek(max(0, output.seek(0, os.SEEK_END) - _OUTPUT_KEPT))
         return Finished(None if late else code, output.read().decode("utf-8", "replace"))
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """`timeout`, or a terminal that is closed, then acts as Ctrl-C does. Else the programs would outlive us."""
+    numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    is_main = current_thread() is main_thread()
+    unhandled = [number for number in numbers if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @atexit.register

@@ -43,7 +43,8 @@ def show_able_to_fail(tests: Collection[str], edits: Edits, settings: Settings) 
     # Tests that may reach a shared service take turns.
     with ThreadPoolExecutor(1 if settings.prove.keys() - {"timeout"} else os.cpu_count()) as pool:
         try:
-            found.update(zip(left, pool.map(partial(sabotage, edits=edits, settings=settings), left), strict=True))
+            with processes.interruptible():
+                found.update(zip(left, pool.map(partial(sabotage, edits=edits, settings=settings), left), strict=True))
         except KeyboardInterrupt:
             pool.shutdown(wait=False, cancel_futures=True)
             processes.stop_all()
