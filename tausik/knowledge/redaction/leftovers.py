@@ -183,7 +183,7 @@ def _texts(file: Path, with_prose: bool) -> list[str]:
         return []
     except OSError as error:
         raise TausikError("unreadable", f"{file}: {error.strerror}", "Make it readable, and run this again.") from error
-    with suppress(ValueError, KeyError, TypeError, AttributeError):
+    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
         text = text if with_prose else scope.receipt(text, lambda _: "")
     return _readings(text)
 

@@ -1,6 +1,7 @@
 """`tausik redact`: find the text, overwrite it, wipe what is left of it, and say where it still is."""
 
 import json
+import os
 import re
 import sqlite3
 import zlib
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tausik.errors import TausikError
-from tausik.git.commands import stage
+from tausik.git.commands import ask, stage
 from tausik.knowledge import index, records
 from tausik.knowledge.redaction import leftovers, scope, slugs
 from tausik.knowledge.redaction.leftovers import Leftover
@@ -78,7 +79,8 @@ def redact(root: Path, pattern: str, label: str, reason: str, *, is_regex: bool,
             insert_row(ledger.db, "redactions", {"uid": new_uid(), "at": now(), "record": new, **traced})
         index.catch_up(ledger.db, (index.TASK, index.JOURNAL))
     is_wiped = wipe(database_path(root), copy_path(root))
-    if receipts := [Path(str(cell.key)) for _, cell, _ in changes if cell.column is _RECEIPT]:
+    rewritten = [Path(str(cell.key)) for _, cell, _ in changes if cell.column is _RECEIPT]
+    if receipts := [*rewritten, *_staged_with_text(root, matcher)]:
         left.append(leftovers.OLD_RECEIPTS)
         try:
             stage(root, receipts)
@@ -96,6 +98,18 @@ def trace(root: Path, limit: int = 50) -> list[dict[str, Any]]:
             db.execute(f"SELECT {', '.join(columns)} FROM redactions ORDER BY id DESC LIMIT ?", (limit,)) if db else ()
         )
         return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def _staged_with_text(root: Path, matcher: Matcher) -> list[Path]:
+    """A redaction that was cut short has rewritten these receipts, and left their old text in git's index."""
+    folder, files = root / HOME_NAME / RECEIPTS, []
+    with suppress(TausikError):  # the search of git says what is wrong with it
+        listing = ask(root, "ls-files", "-msz", "--", f":(literal){os.path.realpath(folder)}")
+        for facts, _, path in (entry.partition("\t") for entry in os.fsdecode(listing).split("\0")[:-1]):
+            staged = ask(root, "cat-file", "blob", facts.split()[1]).decode("utf-8-sig", "replace")
+            if (file := folder / Path(path).name).exists() and matcher.find(_texts(partial(scope.receipt, staged))):
+                files.append(file)
+    return files
 
 
 def _listed(changes: list[tuple[Touched, _Cell, Any]], holding: list[Slug]) -> tuple[list[Touched], list[Leftover]]:
@@ -141,7 +155,7 @@ def _texts(visit: Callable[[Rewrite], object]) -> list[str]:
 
     try:
         visit(note)
-    except (json.JSONDecodeError, KeyError, TypeError, AttributeError, zlib.error):
+    except (json.JSONDecodeError, KeyError, TypeError, AttributeError, RecursionError, zlib.error):
         return []
     return texts
 
