@@ -1,5 +1,6 @@
 """`tausik knowledge`: the shared store."""
 
+import os
 from pathlib import Path
 
 import click
@@ -55,7 +56,7 @@ def forget(**named: int | None) -> None:
 @together(click.argument("file", type=_PATH, default=brain.DEFAULT_PATH), json_option)
 def import_brain(file: Path) -> None:
     """Import the brain's mirror that TAUSIK 1.8 kept, by default ~/.tausik-brain/brain.db."""
-    _emit_added("Imported", brain.import_brain(file.expanduser()))
+    _emit_added("Imported", brain.import_brain(Path(os.path.expanduser(file))))
 
 
 @knowledge.command()
@@ -63,7 +64,7 @@ def import_brain(file: Path) -> None:
 @together(click.option("--redacted", is_flag=True, help="Mask paths, addresses, URLs, names and keys."), json_option)
 def export(folder: Path, redacted: bool) -> None:
     """Write the shared store as Markdown files."""
-    counts, left = exchange.export(project(), folder.expanduser(), redacted=redacted)
+    counts, left = exchange.export(project(), Path(os.path.expanduser(folder)), redacted=redacted)
     emit(counts | {"left": left}, [f"Exported to {folder}: {_counted(counts)}"])
     for file in left:
         hint(f"{file} was left in place, although the store has no such record.")
@@ -76,7 +77,7 @@ def export(folder: Path, redacted: bool) -> None:
 )
 def restore(folder: Path) -> None:
     """Add the records of an export that the shared store lacks."""
-    _emit_added("Restored", exchange.restore(folder.expanduser()))
+    _emit_added("Restored", exchange.restore(Path(os.path.expanduser(folder))))
 
 
 def _one_of(named: dict[str, int | None]) -> tuple[str, int]:

@@ -30,7 +30,10 @@ def load(tree: Tree) -> Counter[Key]:
     keys = Counter[Key]()
     for row, line in enumerate(lines, 1):
         if line and not line.startswith("#"):
-            fields = [unquote(field, errors="surrogatepass") for field in line.split()]
+            try:
+                fields = [unquote(field, errors="surrogatepass") for field in line.split()]
+            except UnicodeDecodeError as error:
+                raise _invalid(f"has a % escape that is not UTF-8 on line {row}") from error
             if len(fields) < 3 or line.startswith(("<<<<<<<", ">>>>>>>")):
                 raise _invalid(f"has no PATH CODE SUBJECT on line {row}")
             keys[fields[0], fields[1].lower(), " ".join(fields[2:])] += 1

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from tausik.config.yaml_limits import require_modest
 from tausik.errors import TausikError
 
 CONFIG = ".pre-commit-config.yaml"
@@ -41,13 +42,16 @@ class _File:
             if len(data) > _LARGEST:
                 raise ValueError("it is larger than 1 MiB")
             text = data.decode("utf-8-sig")
+            require_modest(text)
             self.settings: dict[str, Any] = yaml.safe_load(text) or {}
             self.repos: list[dict[str, Any]] = self.settings.get("repos") or []
             self.ids = [str(hook["id"]) for repo in self.repos for hook in repo["hooks"]]
-        except (ValueError, RecursionError, yaml.YAMLError) as error:
+        except (ValueError, OverflowError, RecursionError, yaml.YAMLError) as error:
             raise _unusable(f"cannot be read: {' '.join(str(error).split())}") from error
         except (AttributeError, KeyError, TypeError) as error:
             raise _unusable("has no list of `repos`, each with `hooks` that have an `id`") from error
+        if not isinstance(self.settings.get(INSTALL_TYPES) or [], list):
+            raise _unusable(f"has a `{INSTALL_TYPES}` that is no list")
         self._mark = data[: len(data) - len(text.encode())]
         self.lines = text.splitlines(keepends=True)
         self.end = "\r\n" if "\r\n" in text else "\n"

@@ -12,6 +12,7 @@ OFF = "off"
 PRICES = "llm_pricing_usd_per_million"
 _LONGEST_TIMEOUT = 86_400
 _DEAREST = 1e9
+_MOST_ENTRIES, _LONGEST_EXPRESSION = 10_000, 1000
 
 
 def posix(pattern: str) -> str:
@@ -41,7 +42,12 @@ class Checker:
     def table(self, key: str, value: object) -> dict[str, Any]:
         if not isinstance(value, dict):
             raise self.invalid(key, "must be a table", "Write it as a table of keys and values.")
+        self._require_few(key, value)
         return value
+
+    def _require_few(self, key: str, entries: Collection[object]) -> None:
+        if len(entries) > _MOST_ENTRIES:
+            raise self.invalid(key, f"has over {_MOST_ENTRIES:,} entries", "Give fewer.")
 
     def _in_every_tier(self) -> dict[str, Callable[[str, Any], object]]:
         return {"gates": self._gates, "prove": self._prove, "publication": self._publication}
@@ -108,6 +114,8 @@ class Checker:
 
     def _expressions(self, key: str, value: object) -> tuple[str, ...]:
         for expression in (expressions := self._strings(key, value)):
+            if len(expression) > _LONGEST_EXPRESSION:
+                raise self.invalid(key, f"holds a pattern of over {_LONGEST_EXPRESSION:,} characters", "Split it.")
             try:
                 re.compile(expression)
             except (re.error, OverflowError, RecursionError) as error:
@@ -118,6 +126,7 @@ class Checker:
     def _strings(self, key: str, value: object) -> tuple[str, ...]:
         if not isinstance(value, list) or not all(isinstance(one, str) and one.strip() for one in value):
             raise self.invalid(key, "must be a list of strings, none of them blank", 'Write it as ["a", "b"].')
+        self._require_few(key, value)
         return tuple(value)
 
     def _flag(self, key: str, value: object) -> bool:
@@ -135,7 +144,8 @@ class Checker:
     def _choice(self, key: str, value: object, choices: Collection[str]) -> str:
         word = value.strip().lower() if isinstance(value, str) else ""
         if word not in choices:
-            raise self.invalid(key, f"cannot be {value!r}", f"Choose from: {', '.join(choices)}.")
+            shown = "a list or a table" if isinstance(value, list | dict) else repr(value)
+            raise self.invalid(key, f"cannot be {shown}", f"Choose from: {', '.join(choices)}.")
         return word
 
     def _seconds(self, key: str, value: object) -> float:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,9 @@ from tausik.git.worktrees import main_root
 
 PROJECT, MACHINE_WIDE, USER_FOR_PROJECT = "project", "user, machine-wide", "user, this project"
 _LARGEST_FILE = 4 << 20
+_MOST_PARTS = 32
+# tomllib takes time and memory by the square of a dotted key's length.
+_LONG_KEY = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_MOST_PARTS}}}"""
 
 
 class Tier(NamedTuple):
@@ -33,7 +37,13 @@ class Settings(NamedTuple):
 
 
 def user_home() -> Path:
+    if not _has_home():  # the private key would land in the current folder, and from there in git
+        raise TausikError("no-home", "there is no home folder", "Set HOME to the full path of a folder of yours.")
     return Path(os.path.expanduser("~"), ".tausik")
+
+
+def _has_home() -> bool:
+    return os.path.isabs(os.path.expanduser("~"))
 
 
 def load_settings(root: Path) -> Settings:
@@ -88,6 +98,8 @@ def other_projects(root: Path) -> dict[str, Tier]:
 
 def _user_entries(root: Path) -> Iterator[tuple[str, bool, Callable[[], Tier]]]:
     """An entry is checked only when it is read, so that a mistake in another project's does not stop this one."""
+    if not _has_home():
+        return
     file = str(user_home() / "config.json")
     text = read_file(file)
     if not text or not text.strip():
@@ -102,9 +114,10 @@ def _user_entries(root: Path) -> Iterator[tuple[str, bool, Callable[[], Tier]]]:
     yield "", True, reader(MACHINE_WIDE, "", values)
     ours = {_canonical(root), _canonical(main_root(root))}
     for folder, entry in projects.items():
-        if not os.path.isabs(os.path.expanduser(folder)):
+        path = os.fsdecode(folder.encode("utf-8", "replace"))  # which a C locale can look up too
+        if "\0" in path or not os.path.isabs(os.path.expanduser(path)):
             raise checker.invalid(f'projects."{folder}"', "is not an absolute path", "Give the project's full path.")
-        yield folder, _canonical(folder) in ours, reader(USER_FOR_PROJECT, f'projects."{folder}".', entry)
+        yield folder, _canonical(path) in ours, reader(USER_FOR_PROJECT, f'projects."{folder}".', entry)
 
 
 def _canonical(folder: str | Path) -> str:
@@ -129,7 +142,10 @@ def parse(file: str, text: bytes) -> Any:
 
     language, loads = ("JSON", json.loads) if file.endswith(".json") else ("TOML", tomllib.loads)
     try:
-        return loads(text.decode("utf-8-sig"))
+        decoded = text.decode("utf-8-sig")
+        if any(line.count(".") >= _MOST_PARTS and re.search(_LONG_KEY, line) for line in decoded.split("\n")):
+            raise TausikError("settings-invalid", f"{file} has a key of over {_MOST_PARTS} parts", "Correct it.")
+        return loads(decoded)
     except UnicodeDecodeError as error:
         raise TausikError("settings-invalid", f"{file} is not UTF-8: {error}", "Save it as UTF-8.") from error
     except (ValueError, RecursionError) as error:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from tausik.config.yaml_limits import require_modest
 from tausik.errors import TausikError
 from tausik.knowledge import records, sharing
 from tausik.knowledge.privacy import PROJECT, Scrubber, placeholder
@@ -61,7 +62,7 @@ def restore(folder: Path) -> dict[str, int]:
                 "no-export", f"{folder} has no {MANIFEST}", "Name a folder that `knowledge export` wrote."
             )
         with _reading(folder / MANIFEST) as (manifest, _):
-            if int(manifest["format"]) > _FORMAT:
+            if int(str(manifest["format"])) > _FORMAT:
                 raise ValueError("a newer tausik wrote it")
         for kind, file in _pages(folder):
             with _reading(file) as (head, body):
@@ -106,17 +107,21 @@ class _Dumper(yaml.SafeDumper):
 def _reading(file: Path) -> Iterator[tuple[dict[str, Any], str]]:
     """The front matter, with every value as text, and the body. A fault in them is told with the file's name."""
     try:
+        if not file.is_file():  # a pipe or a device would never end
+            raise ValueError("it is not a file")
         if file.stat().st_size > _LARGEST_FILE:
             raise ValueError("it is larger than 4 MiB")
         before, *parts = re.split(r"(?m)^---[ \t]*$", file.read_text("utf-8-sig").lstrip(), maxsplit=2)
-        head = yaml.load(parts[0], yaml.BaseLoader) if len(parts) == 2 and not before else None
+        front = parts[0] if len(parts) == 2 and not before else ""
+        require_modest(front)
+        head = yaml.load(front, yaml.BaseLoader)
         if not isinstance(head, dict):
             raise ValueError("it does not begin with keys and values between two lines of ---")
         body = parts[1].strip()
         first, *_, last = ["", ""] if "\n" not in body else map(str.rstrip, body.split("\n"))
         is_fenced = len(last) > 2 and not last.strip("`") and first.lower() == f"{last}text"
         yield {key.lower(): value for key, value in head.items()}, body[len(first) : -len(last)] if is_fenced else body
-    except (ValueError, KeyError, OverflowError, RecursionError, yaml.YAMLError, TausikError) as error:
+    except (ValueError, KeyError, OverflowError, yaml.YAMLError, TausikError) as error:
         problem = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
         fix = "Correct the file, which has to be UTF-8, or remove it. Nothing was changed."
         raise TausikError("invalid-export", f"{file}: {problem}", fix) from error

@@ -14,7 +14,7 @@ from tausik.git.worktrees import branch
 from tausik.store.database import reading
 from tausik.store.home import is_initialised
 
-_LONGEST_TEXT = 100_000
+LONGEST_TEXT = 100_000
 
 
 def timestamp(seconds: float) -> str:
@@ -38,8 +38,8 @@ def require_init(root: Path) -> None:
 def checked_text(what: str, text: str) -> str:
     if not text.strip():
         raise TausikError("invalid-text", f"the {what} is blank", "Give it some words.")
-    if len(text) > _LONGEST_TEXT:
-        raise TausikError("invalid-text", f"the {what} is over {_LONGEST_TEXT:,} characters", "Shorten it.")
+    if len(text) > LONGEST_TEXT:
+        raise TausikError("invalid-text", f"the {what} is over {LONGEST_TEXT:,} characters", "Shorten it.")
     return text.strip()
 
 

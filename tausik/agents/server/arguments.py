@@ -6,10 +6,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from tausik.errors import TausikError
+from tausik.store.ledger import LONGEST_TEXT
 
 TEXT, TEXTS, COUNT, FLAG, OBJECT = "string", "array", "integer", "boolean", "object"
 _EXPECTED = {TEXT: "a string", TEXTS: "a list of strings", COUNT: "a whole number", FLAG: "true or false"}
 _LARGEST_COUNT = 1 << 62
+_MOST_ITEMS = 1000
 
 
 class Parameter(NamedTuple):
@@ -63,7 +65,12 @@ def _value(name: str, parameter: Parameter, value: Any) -> Any:
     }
     if not fits[parameter.type]:
         raise misuse(f"{name} must be {_EXPECTED[parameter.type]}", "Correct it.")
-    if any("\0" in one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)):
+    texts = value if isinstance(value, list) else [value] if isinstance(value, str) else []
+    if len(texts) > _MOST_ITEMS:
+        raise misuse(f"{name} has over {_MOST_ITEMS:,} items", "Give fewer.")
+    if sum(map(len, texts)) > LONGEST_TEXT:
+        raise TausikError("invalid-text", f"{name} is over {LONGEST_TEXT:,} characters", "Shorten it.")
+    if any("\0" in one for one in texts):
         raise TausikError("invalid-text", f"{name} holds a NUL character", "Take it out.")
     if parameter.choices and value and (value := value.strip().lower()) not in parameter.choices:
         raise misuse(f"{name} cannot be {value!r}", f"Choose from: {', '.join(parameter.choices)}.")

@@ -14,12 +14,16 @@ from tausik.store.ledger import checked_text
 
 SECONDS_ALLOWED = 3.0
 _CHARACTERS_A_SECOND = 2_000_000
+_LONGEST_PATTERN = 10_000
 _SHORTEST_PIECE, _LONGEST_PIECE = 6, 120
 
 
 class Matcher:
     def __init__(self, pattern: str, *, is_regex: bool) -> None:
         checked_text("pattern", pattern)
+        if len(pattern) > _LONGEST_PATTERN:
+            message = f"the pattern is over {_LONGEST_PATTERN:,} characters"
+            raise TausikError("invalid-pattern", message, "Redact it in parts, or with --regex.")
         self._pattern, self._is_regex = pattern, is_regex
         self.matched: set[str] = set() if is_regex else set(spellings(pattern))  # the spellings to look for in files
         try:
