@@ -1,8 +1,9 @@
 """Checks the citations of closed tasks again, against the tests as they are now. It runs none."""
 
+import ast
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,12 +20,14 @@ from tausik.proof.suites import FAILED, by_function, file_of, function_of, is_li
 from tausik.reasons import counted
 from tausik.selection.graph import python_files
 from tausik.selection.places import is_test_code
+from tausik.selection.syntax.module import chain
 from tausik.store.database import select
 from tausik.store.home import HOME_NAME, RECEIPTS
 from tausik.work.tasks import DONE
 
 INTACT, MOVED, WEAKENED, SKIPPED, RED = "intact", "moved", "weakened", "skipped", "red"
 ROTTED, NEVER_EXISTED, HISTORY_UNKNOWN = "rotted", "never-existed", "history-unknown"
+_IS_LOOSE = re.compile(r"assert(True|Greater|Less|Not|IsNot|IsInstance|In$)").match
 
 
 class Citation(NamedTuple):
@@ -123,12 +126,12 @@ class _Auditor:
         if FAILED in found:
             return RED, f"it fails{when}"
         if found and not any(map(is_live, found)):
-            return SKIPPED, f"it is {found[0]}{when}"
+            return SKIPPED, f"the last whole run has it as {found[0]}"
         if self._is_current and not found:
             return (WEAKENED, "that case is gone") if cases else (SKIPPED, "it is no longer collected")
-        if not self._is_current and name in now and now.is_marked_off(name):
+        if not self._is_current and name in now and _is_marked_off(now, name):
             # It passed at its close, so a mark that it had then is for another platform.
-            was_marked = name in then and then.is_marked_off(name)
+            was_marked = name in then and _is_marked_off(then, name)
             return None if was_marked or not then.text else (SKIPPED, "it has a new mark that skips it")
         return None
 
@@ -142,6 +145,8 @@ class _Auditor:
             return WEAKENED, f"it lost {counted(missing, 'assertion')}: {next(iter(before - after))}"
         if now.ways_out(new) > then.ways_out(old):
             return WEAKENED, "it has a new return, skip or condition"
+        if loosened := _loosened(before - after, after - before, after):
+            return WEAKENED, f"it no longer holds {loosened} to a value"
         return (citation.status, "its checks were rewritten") if before - after else None
 
     def _heir_of(self, test: str, then: Source) -> str | None:
@@ -221,3 +226,43 @@ class _Auditor:
         for test, source, name in self._written:
             found[source.body(name)].append(test)
         return found
+
+
+def _is_marked_off(source: Source, name: str) -> bool:
+    """By a mark of its own, of its class or of its file, or by a skip of the whole file."""
+    body, holders = source.statements, name.split("::")[:-1]
+    marks: list[ast.expr] = [one.value for one in body if isinstance(one, ast.Expr)]
+    for holder in (None, *holders):
+        for one in body:
+            if isinstance(one, ast.ClassDef) and one.name == holder:
+                body, marks = one.body, [*marks, *one.decorator_list]
+        marks += (one.value for one in body if isinstance(one, ast.Assign) and chain(one.targets[0]) == ("pytestmark",))
+    each = (one for mark in marks for one in getattr(mark, "elts", [mark]))
+    words = (chain(one.func if isinstance(one, ast.Call) else one)[-1] for one in each)
+    return source.is_marked_off(name) or any(word.startswith(("skip", "xfail")) for word in words)
+
+
+def _loosened(lost: Iterable[str], gained: Iterable[str], present: Iterable[str]) -> str | None:
+    """What was compared with a value, and is now only true, not None, or within a bound."""
+    pinned = {subject for subject, is_exact in map(_subject, lost) if is_exact}
+    loose = {subject for subject, is_exact in map(_subject, gained) if not is_exact}
+    kept = {subject for subject, is_exact in map(_subject, present) if is_exact}
+    return min(pinned & loose - kept, default=None)
+
+
+def _subject(check: str) -> tuple[str, bool]:
+    """What a check is about, and whether only one value passes. `== True` is no more exact than truth."""
+    try:
+        node = ast.parse(check, mode="eval").body
+    except SyntaxError:  # a raise, or one case of a loop
+        return check, False
+    if isinstance(node, ast.Compare):
+        sides, is_exact = [node.left, node.comparators[0]], isinstance(node.ops[0], ast.Eq)
+    elif isinstance(node, ast.Call) and node.args and chain(node.func)[-1].startswith("assert"):
+        sides, is_exact = node.args[:2], not _IS_LOOSE(chain(node.func)[-1])
+    else:
+        return check, False
+    subject = next((side for side in sides if not isinstance(side, ast.Constant)), sides[0])
+    values = [side.value for side in sides if isinstance(side, ast.Constant)]
+    is_identity = isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Is)
+    return ast.unparse(subject), (is_exact or is_identity) and not any(value is True for value in values)

@@ -95,6 +95,35 @@ def test_moved_weakened_skipped_and_rotted_with_no_database(closed, audit):
     assert "weakened" in " ".join(audit()["not_examined"])
 
 
+@pytest.mark.parametrize(
+    ("check", "status"),
+    [
+        ("assert food()", "weakened"),
+        ("assert food() is not None", "weakened"),
+        ("self.assertGreater(food(), 0)", "weakened"),
+        ("assert 6 == food()", "intact"),
+        ("assert_array_equal(food(), 5)", "intact"),
+        ("self.assertIsNone(food())", "intact"),
+    ],
+)
+def test_a_value_that_is_no_longer_pinned_is_a_weakening(closed, audit, check, status):
+    closed.edit("tests/test_tax.py", "assert food() == 5", check)
+    assert statuses(audit()) == ["intact", "intact", status, "intact"]
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("pytestmark = [pytest.mark.slow, pytest.mark.skip]", "skipped"),
+        ("pytest.skip(allow_module_level=True)", "skipped"),
+        ("pytestmark = pytest.mark.slow", "intact"),
+    ],
+)
+def test_a_whole_file_may_be_skipped(closed, audit, line, status):
+    closed.edit("tests/test_tax.py", "def test_food", f"{line}\ndef test_food")
+    assert statuses(audit()) == ["intact", "intact", status, status]
+
+
 def test_what_a_run_shows(closed, audit):
     closed.spoil("shop/tax.py", 5)
     closed.configure("addopts = -k 'not other'")
