@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from tausik.coherence.audit import HISTORY_UNKNOWN, INTACT, NEVER_EXISTED, ROTTED, SKIPPED, WEAKENED, Citation, audit
 from tausik.errors import TausikError
 from tausik.git.content import Content
 from tausik.proof import receipts
@@ -18,6 +19,7 @@ from tausik.work.findings import Receipt, notes_on, prose
 from tausik.work.tasks import DONE
 
 Card = dict[str, Any]
+_Results = Mapping[str, Mapping[str, str | None]]
 _SHOWN = (
     *("slug", "title", "status", "story", "goal", "criteria", "plan", "role", "defect_of", "tracker_refs", "reason"),
     *("attempts", "created_at", "started_at", "completed_at"),
@@ -28,18 +30,24 @@ _AFTER = (
 )
 _KEPT_RECEIPTS = "SELECT slug, receipt FROM closures JOIN tasks ON tasks.id = task"
 _ABSENT = "absent"
+_AUDIT_FLAGS = {WEAKENED: "evidence-weakened", SKIPPED: "evidence-idle"} | dict.fromkeys(
+    (ROTTED, NEVER_EXISTED, HISTORY_UNKNOWN), "evidence-gone"
+)
 
 
 def cards(root: Path, content: Content, suite: Suite | None) -> list[Card]:
     """A receipt stands for its task where the database lacks that, as in a fresh clone."""
     found = {card["slug"]: card for card in _recorded(root)}
     results = by_function(suite.outcomes) if suite and suite.is_complete else None
+    audited: dict[str, dict[str, Citation]] = defaultdict(dict)
+    for citation in audit(root).citations:
+        audited[citation.task][citation.test] = citation
     for slug, checked in _verified(root, content):
         if slug not in found:
             found[slug] = _from_receipt(slug, checked.closure)
         # A reopened task keeps its file, which speaks for the work as it was.
         if found[slug]["status"] == DONE:
-            receipt = _receipt(checked, results)
+            receipt = _receipt(checked, results, audited[slug])
             found[slug] |= {"receipt": receipt, "flags": sorted(set(_flags(slug, checked, receipt)))}
     for card in found.values():
         card.setdefault("flags", ["no-receipt"] if card["status"] == DONE else [])
@@ -88,7 +96,7 @@ def _from_receipt(slug: str, closure: Mapping[str, Any] | None) -> Card:
     return card
 
 
-def _receipt(checked: Checked, results: Mapping[str, Mapping[str, str | None]] | None) -> dict[str, Any]:
+def _receipt(checked: Checked, results: _Results | None, audited: Mapping[str, Citation]) -> dict[str, Any]:
     """Only the fields whose shape has been checked, or else as text: anybody can sign a receipt."""
     shown: dict[str, Any] = {"status": checked.status, "message": checked.message}
     if (closure := checked.closure) is None:
@@ -99,7 +107,7 @@ def _receipt(checked: Checked, results: Mapping[str, Mapping[str, str | None]] |
             "manual": list(map(prose, criterion["manual"])),
             "tests": [
                 {"id": test["id"], "how": test["ableToFail"], "detail": test["detail"]}
-                | {"now": _outcome_now(test["id"], results)}
+                | _since(test["id"], results, audited.get(test["id"]))
                 for test in criterion["tests"]
             ],
         }
@@ -118,7 +126,15 @@ def _receipt(checked: Checked, results: Mapping[str, Mapping[str, str | None]] |
     }
 
 
-def _outcome_now(test: str, results: Mapping[str, Mapping[str, str | None]] | None) -> str | None:
+def _since(test: str, results: _Results | None, citation: Citation | None) -> dict[str, Any]:
+    """What has become of a cited test. One that has moved is looked for where it is now."""
+    since: dict[str, Any] = {"now": _outcome_now((citation and citation.now) or test, results)}
+    if citation and (citation.status != INTACT or citation.detail):
+        since["audit"] = {"status": citation.status, "detail": citation.detail, "movedTo": citation.now}
+    return since
+
+
+def _outcome_now(test: str, results: _Results | None) -> str | None:
     """An id without parameters stands for all of its cases."""
     if results is None:
         return None
@@ -132,7 +148,9 @@ def _flags(slug: str, checked: Checked, receipt: Mapping[str, Any]) -> Iterator[
         yield checked.status
     yield from (note.code for note in notes_on(Receipt(slug, "", "", *checked[:5], {})))
     for test in (test for criterion in receipt.get("criteria", ()) for test in criterion["tests"]):
-        if test["now"] not in (None, PASSED):
+        if flag := _AUDIT_FLAGS.get(test.get("audit", {}).get("status")):
+            yield flag
+        elif test["now"] not in (None, PASSED):
             yield "evidence-red" if test["now"] == FAILED else "evidence-idle"
         if not Ability(test["how"]).is_shown:
             yield "never-red"

@@ -71,6 +71,16 @@ def test_the_board_is_filtered_and_a_receipt_opened_by_keyboard_alone(page):
     assert page.value(IS_OPEN)
 
 
+def test_a_cited_test_that_is_gone_is_marked_in_its_receipt(browser, proven):
+    (proven / "tests/test_shipping.py").unlink()
+    browser.open(write_report(proven, proven / ".tausik/page.html", [], []).file)
+    assert "cited test is gone" in visit(browser, "board")
+    browser.press("/")
+    browser.type("test_fee")
+    browser.press("ArrowDown", "Enter")
+    assert "gone" in browser.texts("dialog .evidence .badge")
+
+
 def test_markup_stays_text_everywhere(page):
     planted = "[document.scripts.length, document.querySelectorAll('img, [onerror]').length]"
     texts = []

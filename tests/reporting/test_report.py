@@ -88,6 +88,23 @@ def test_a_cited_test_that_no_longer_passes_is_flagged(proven, said, outcomes, f
     assert "t\udcff.py::test" in data["suite"]["unproven"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "status", "flag"),
+    [
+        ("test_fee", "test_charge", "moved", "evidence-idle"),  # it has not run under that name
+        (" == 599", "", "weakened", "evidence-weakened"),
+        ("def test_fee", "def fee_check", "rotted", "evidence-gone"),
+    ],
+)
+def test_what_became_of_a_cited_test_is_shown(proven, said, old, new, status, flag):
+    commit(proven)
+    file = Path("tests/test_shipping.py")
+    file.write_text(file.read_text().replace(old, new))
+    task = fee(said())
+    assert task["receipt"]["criteria"][0]["tests"][0]["audit"]["status"] == status
+    assert {one for one in task["flags"] if one.startswith("evidence")} == {flag}
+
+
 def test_stale_memory_is_marked(proven, said):
     Path("shop/tax.py").write_text("RATE = 5\n")
     (record,) = (record for record in said()["records"] if record["key"] == "memory-1")

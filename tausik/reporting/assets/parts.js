@@ -11,6 +11,8 @@ const FLAGS = new Map([
   ["unknown-signer", ["bad", "unknown signer", "Signed by a key that the project does not list."]],
   ["no-receipt", ["bad", "no receipt", "Marked done, with no receipt."]],
   ["evidence-red", ["bad", "cited test is red", "A cited test failed in the last whole run."]],
+  ["evidence-gone", ["bad", "cited test is gone", "A cited test is no longer in the project."]],
+  ["evidence-weakened", ["warn", "cited test weakened", "A cited test checks less than at the close."]],
   ["evidence-idle", ["warn", "cited test not run", "A cited test was skipped in the last whole run, or not in it."]],
   ["waiver", ["warn", "waiver", "A reason for refusal was waived."]],
   ["never-red", ["warn", "unproven test", "A cited test was never shown able to fail."]],

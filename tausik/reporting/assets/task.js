@@ -6,6 +6,11 @@ const RECEIPT_STATUSES = new Map([
   ["unknown-signer", ["bad", "Receipt by an unknown signer"]],
   ["altered", ["bad", "Receipt altered"]],
 ]);
+const AUDIT_BADGES = new Map([
+  ["moved", ["note", "moved"]],
+  ["weakened", ["warn", "weakened"]],
+  ...["rotted", "never-existed", "history-unknown"].map((status) => [status, ["bad", "gone"]]),
+]);
 const recordsByTask = grouped(data.records.map((record) => [record.task, record]));
 const defectsByTask = grouped(data.tasks.map((task) => [task.defect_of, task.slug]));
 
@@ -13,7 +18,7 @@ const part = (title, items, draw, list = "ul.plain") =>
   items?.length > 0 && [html("h3", title), html(list, items.map((item, place) => html("li", draw(item, place))))];
 const codeLines = (lines) => lines.map((line) => html("code.line", line));
 
-function citedTest({ id, how, detail, now }) {
+function citedTest({ id, how, detail, now, audit }) {
   const since = now === "absent" ? "not in the last run" : `${now} in the last run`;
   return html(
     "div.evidence",
@@ -22,9 +27,12 @@ function citedTest({ id, how, detail, now }) {
       "span.badges",
       SHOWN_BY.has(how) ? badge("good", SHOWN_BY.get(how)) : badge("warn", "not shown able to fail"),
       now && now !== "passed" && badge(now === "failed" ? "bad" : "warn", since),
+      AUDIT_BADGES.has(audit?.status) && badge(...AUDIT_BADGES.get(audit.status)),
       flakyTests.has(id) && badge("warn", "flaky"),
       detail && html("span.muted", detail),
     ),
+    audit?.movedTo && html("p.muted", "It is now ", html("code", audit.movedTo)),
+    audit?.detail && html("p.muted", `Since the close: ${audit.detail}`),
   );
 }
 
