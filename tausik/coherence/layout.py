@@ -5,10 +5,11 @@ import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase, translate
+from fnmatch import translate
 from functools import cached_property
 from typing import Any
 
+from tausik.coherence.reading.facts import Naming
 from tausik.coherence.tree import Tree
 from tausik.config.root import PYTEST_CONFIGS
 
@@ -16,6 +17,8 @@ PYPROJECT = "pyproject.toml"
 _MARKERS = frozenset({PYPROJECT, "setup.py", "setup.cfg", "manage.py"})
 _BUILDS = (PYPROJECT, "setup.py", "setup.cfg")
 _IS_REQUIREMENTS = re.compile(r"requirements[^/]*(/[^/]*)?\.(txt|in)").fullmatch
+_IS_UNITTESTS = re.compile(r"tests(_\w+)?\.py").fullmatch  # as Django has them
+_PACKAGE_DIR = re.compile(r"""package_dir\s*=\s*(?:\{\s*["']{2}\s*:\s*["']|=\s*)([\w./-]+)""")
 _PYTEST_DEFAULTS = {"python_files": "test_*.py *_test.py", "python_classes": "Test", "python_functions": "test"}
 
 
@@ -36,15 +39,21 @@ class Layout:
     def table(self, *keys: str) -> dict[str, Any]:
         return _table(self.pyproject, *keys)
 
-    def line_of(self, key: str, value: str) -> int:
-        """In pyproject.toml, which the parser does not tell."""
-        is_it = re.compile(rf"""(?<![\w-]){re.escape(key)}["']?\s*=\s*["']{re.escape(value)}["']""").search
-        return next((row for row, line in enumerate(self.text(PYPROJECT).split("\n"), 1) if is_it(line)), 1)
+    def line_of(self, key: str, value: str, path: str = PYPROJECT) -> int:
+        """Which the parser does not tell."""
+        is_it = re.compile(rf"""(?<![\w-]){re.escape(key)}["']?\s*=\s*["']?{re.escape(value)}(["']|\s*$)""").search
+        return next((row for row, line in enumerate(self.text(path).split("\n"), 1) if is_it(line)), 1)
 
     @cached_property
     def name(self) -> str:
         """The distribution's, spelled as a module's."""
-        return as_module(str(self.table("project").get("name") or self.table("tool", "poetry").get("name") or ""))
+        declared = self.table("project").get("name") or self.table("tool", "poetry").get("name")
+        return as_module(str(declared or self.metadata.get("name") or ""))
+
+    @cached_property
+    def metadata(self) -> dict[str, Any]:
+        """That of setup.cfg."""
+        return _ini(self.text("setup.cfg"), "metadata") if "[metadata]" in self.text("setup.cfg") else {}
 
     @cached_property
     def import_roots(self) -> dict[str, str]:
@@ -58,9 +67,17 @@ class Layout:
     @cached_property
     def declared_roots(self) -> list[str]:
         """Those that the settings put on the import path of all the project's code."""
+        of_poetry = self.table("tool", "poetry").get("packages")
+        of_hatch = self.table("tool", "hatch", "build") | self.table("tool", "hatch", "build", "targets", "wheel")
         packaged = [
             *_words(self.table("tool", "setuptools", "packages", "find").get("where")),
             *_words(self.table("tool", "setuptools", "package-dir").get("")),
+            *_words(self.table("tool", "maturin").get("python-source")),
+            *_words(self.table("tool", "pdm", "build").get("package-dir")),
+            *_words(self.table("tool", "uv", "build-backend").get("module-root")),
+            *_words([_table(one).get("from") for one in of_poetry] if isinstance(of_poetry, list) else None),
+            *(posixpath.dirname(package.rstrip("/")) for package in _words(of_hatch.get("packages"))),
+            *_PACKAGE_DIR.findall(self.build_settings),
         ]
         folders = map(posixpath.normpath, [*packaged, *self.pytest_setting("pythonpath")])
         return ["" if folder == "." else folder for folder in folders]
@@ -79,20 +96,19 @@ class Layout:
     def build_settings(self) -> str:
         return "\n".join(map(self.text, _BUILDS))
 
-    def holds_tests(self, path: str) -> bool:
-        return bool(self._test_files.match(path.rpartition("/")[2]))
-
-    def collects(self, name: str) -> bool:
-        """Whether pytest's settings take a name such as TestCart::test_total for a test, or a class of tests."""
-        keys = {part: "python_classes" if part[0] == "T" else "python_functions" for part in name.split("::")}
-        return all(
-            any(part.startswith(pattern) or fnmatchcase(part, pattern) for pattern in self.pytest_setting(key))
-            for part, key in keys.items()
-            if part.startswith(("Test", "test"))
-        )
+    def naming(self, path: str) -> Naming | None:
+        """None for a file that holds no tests. In one that pytest passes over, only unittest's classes count."""
+        name = path.rpartition("/")[2]
+        if self._test_files.match(name):
+            return self._naming
+        return Naming((), ()) if _IS_UNITTESTS(name) else None
 
     def pytest_setting(self, key: str) -> list[str]:
         return _words(self._pytest.get(key, _PYTEST_DEFAULTS.get(key)))
+
+    @cached_property
+    def _naming(self) -> Naming:
+        return Naming(self.pytest_setting("python_classes"), self.pytest_setting("python_functions"))
 
     @cached_property
     def _test_files(self) -> re.Pattern[str]:

@@ -52,7 +52,7 @@ class Modules:
             self._places.update(folders_above(path))
         for folder, _, name in (place.rpartition("/") for place in self._places):
             self._homes[name].add(folder)
-        self._starts: dict[tuple[str, int, str], list[str]] = {}
+        self._starts: dict[tuple[str, int, str, bool], list[str]] = {}
         self._offers: dict[str, set[str] | None] = {}
 
     def is_package(self, folder: str) -> bool:
@@ -71,10 +71,17 @@ class Modules:
 
     def starts(self, importer: str, level: int, module: str) -> list[str]:
         """The folders that the import may start from. There are none if it may as well be of something installed."""
-        key = (importer.rpartition("/")[0], level, "" if level else module.partition(".")[0])
+        folder, _, name = importer.rpartition("/")
+        is_pytests = name == "conftest.py" or self._layout.naming(importer) is not None
+        key = (folder, level, "" if level else module.partition(".")[0], is_pytests)
         if key not in self._starts:
             self._starts[key] = self._find_starts(importer, *key[1:])
         return self._starts[key]
+
+    def is_surely_own(self, importer: str, top: str) -> bool:
+        """An installed package wins over a folder with no __init__.py, and may win over a test's neighbour."""
+        is_at_root = any(self.file_of(join(root, top)) for root in self.roots_for(importer))
+        return is_at_root or self._layout.name.startswith(f"{top.lower()}_")
 
     def gaps(self, starts: Sequence[str], module: str, names: Sequence[str]) -> list[Gap]:
         """What is missing from whichever folder the import starts."""
@@ -91,13 +98,15 @@ class Modules:
         ignored = self._tree.ignored(path for gap in left for path in self._fillers(gap))
         return {gap for gap in left if ignored.isdisjoint(self._fillers(gap))}
 
-    def _find_starts(self, importer: str, level: int, top: str) -> list[str]:
+    def _find_starts(self, importer: str, level: int, top: str, is_pytests: bool) -> list[str]:
         above = list(folders_above(importer))
         if level:
-            return [one for one in above[level - 1 : level] if self.is_package(one)]
+            return [one for one in above[level - 1 : level] if one or self.is_package(one)]
         if top not in self._homes or self._is_foreign(top):
             return []
-        sure = [root for root in self.roots_for(importer) if self.file_of(join(root, top))]
+        sure = [root for root in self.roots_for(importer) if join(root, top) in self._places]
+        if is_pytests and not self.is_package(above[0]) and self.file_of(join(above[0], top)):
+            sure.append(above[0])  # pytest puts the folder on the path
         rivals = (home for home in sorted(self._homes[top]) if home in above or not self.is_package(home))
         return list(dict.fromkeys([*sure, *rivals])) if sure else []
 

@@ -10,7 +10,7 @@ from tausik.coherence.cache import Cache
 from tausik.coherence.history import former_files
 from tausik.coherence.layout import Layout
 from tausik.coherence.modules import Modules
-from tausik.coherence.reading.facts import Document, Module, Tests
+from tausik.coherence.reading.facts import Document, Module, Naming, Tests
 from tausik.coherence.tree import LARGEST, Tree
 from tausik.config.settings import project_tier
 from tausik.patterns import matches
@@ -83,10 +83,11 @@ class Project:
     @cached_property
     def _facts(self) -> dict[str, tuple[str, Any]]:
         readers = {path: reader for path in self.tree.files if (reader := self._reader_of(path))}
-        keys = {path: f"{reader} {self.tree.identity(path)}" for path, reader in readers.items()}
+        namings = {path: self.layout.naming(path) for path, reader in readers.items() if reader == "suite"}
+        keys = {path: f"{namings.get(path, reader)} {self.tree.identity(path)}" for path, reader in readers.items()}
         texts = self.tree.texts([path for path, key in keys.items() if self._cache.get(key) is None])
         for path in self._progress(list(texts)):
-            self._cache.put(keys[path], _read(readers[path], texts[path]))
+            self._cache.put(keys[path], _read(readers[path], texts[path], namings.get(path)))
         found = {}
         for path, key in keys.items():
             facts, problem = self._cache.get(key)
@@ -99,16 +100,17 @@ class Project:
     def _reader_of(self, path: str) -> str | None:
         reader = _READERS.get(path[path.rfind(".") :].lower())
         if reader == "python":
-            return "suite" if self.layout.holds_tests(path) else reader
+            return "suite" if self.layout.naming(path) else reader
         return None if _NOT_ITS_OWN(path) else reader or ("words" if _NAMES_CODE(path) else None)
 
 
-def _read(reader: str, text: bytes | None) -> tuple[object, str | None]:
+def _read(reader: str, text: bytes | None, naming: Naming | None) -> tuple[object, str | None]:
     """The facts, or why there are none. The reader is imported late, since most commits need few of them."""
     if text is None:
         return None, f"it is larger than {LARGEST >> 20} MiB, or cannot be read"
     try:
-        return import_module(f"tausik.coherence.reading.{reader}").read(text), None
+        read = import_module(f"tausik.coherence.reading.{reader}").read
+        return read(text, naming) if naming else read(text), None
     except UnicodeDecodeError:
         return None, "it is not UTF-8"
     except SyntaxError as error:

@@ -18,6 +18,7 @@ ONE, TWO = "def test_a():\n    assert len('a') == 1\n", "def test_a():\n    asse
 SAME = ONE.replace("test_a", "test_b")
 MADE = "    def __init__(self):\n        self.n = 1\n    def test_n(self):\n        assert self.n\n"
 SCRIPT = PROJECT + '[project.scripts]\nshop = "{}"\n'
+OLD_PACKAGE = {"shop/old/__init__.py": "from .parts import X\n", "shop/old/parts.py": "X = 1\n"}
 
 
 def indented(text):
@@ -92,6 +93,91 @@ FAULTS = {
     "a cited test": ({"README.rst": "``tests/test_tax.py::test_vat[1]``\n"}, "warn stale-citation README.rst:1"),
     "a version": ({INIT: '__version__ = "1.1.0"\n'}, f"block version-mismatch {INIT}:1"),
     "a pinned version": ({"README.md": "    pip install shop==1.1\n"}, "warn version-mismatch README.md:1"),
+    "a name in a namespace package": (
+        {"acme/one/__init__.py": "", INIT: "from acme.one import gone\n"},
+        f"warn missing-name {INIT}:1",
+    ),
+    "a name in the namespace of the distribution": (
+        {
+            "pyproject.toml": PROJECT.replace("shop", "acme-one"),
+            "acme/one/__init__.py": "",
+            INIT: "from acme.one import x",
+        },
+        f"block missing-name {INIT}:1",
+    ),
+    "a name of a test's neighbour": (
+        {"tests/aids.py": "", TESTS: "from aids import x\n"},
+        f"warn missing-name {TESTS}:1",
+    ),
+    "a relative name with no package": (
+        {"tests/aids.py": "", TESTS: "from .aids import x\n"},
+        f"block missing-name {TESTS}:1",
+    ),
+    **{
+        f"a name under the root that {tool} is given": (
+            {"lib/till/__init__.py": "", TESTS: "from till import gone\n", path: text},
+            f"block missing-name {TESTS}:1",
+        )
+        for tool, path, text in (
+            ("maturin", "pyproject.toml", "[tool.maturin]\npython-source = 'lib'\n"),
+            ("pdm", "pyproject.toml", "[tool.pdm.build]\npackage-dir = 'lib'\n"),
+            ("uv", "pyproject.toml", "[tool.uv.build-backend]\nmodule-root = 'lib'\n"),
+            ("poetry", "pyproject.toml", "[tool.poetry]\npackages = [{include = 'till', from = 'lib'}]\n"),
+            ("hatch", "pyproject.toml", "[tool.hatch.build.targets.wheel]\npackages = ['lib/till/']\n"),
+            ("setup.py", "setup.py", "setup(package_dir={'': 'lib'})\n"),
+            ("setup.cfg", "setup.cfg", "[options]\npackage_dir =\n    =lib\n"),
+        )
+    },
+    "a script with no function": (
+        {"pyproject.toml": SCRIPT.format("shop.tax")},
+        "block broken-entry-point pyproject.toml:5",
+    ),
+    "a script's method": (
+        {"pyproject.toml": SCRIPT.format("shop:App.main"), INIT: "class App:\n    def run(self): ...\n"},
+        "warn broken-entry-point pyproject.toml:5",
+    ),
+    "a script that starts at src": (
+        {"pyproject.toml": SCRIPT.format("src.shop:main"), "src/shop/__init__.py": "def main(): ...\n"},
+        "warn broken-entry-point pyproject.toml:5",
+    ),
+    "an orphan package": (OLD_PACKAGE, "warn orphan-module shop/old/__init__.py:1"),
+    "twice, under names that the settings give": (
+        {"pytest.ini": "[pytest]\npython_functions = test it_*\n", TESTS: (ONE + TWO).replace("test_", "it_")},
+        f"block test-redefined {TESTS}:1",
+    ),
+    "twice, in Django's file": (
+        {"shop/tests.py": "class Prices(TestCase):\n" + indented(ONE + TWO)},
+        "block test-redefined shop/tests.py:2",
+    ),
+    "twice, under a base from elsewhere": (
+        {TESTS: "class PriceTests(Base):\n" + indented(ONE + TWO)},
+        f"block test-redefined {TESTS}:2",
+    ),
+    "twice, in a mixin": (
+        {TESTS: f"class Common:\n{indented(ONE + TWO)}class TestA(Common): ...\n"},
+        f"block test-redefined {TESTS}:2",
+    ),
+    "an inherited constructor": (
+        {TESTS: f"class Base:\n{MADE}class TestA(Base):\n{indented(ONE)}"},
+        f"block test-class-init {TESTS}:6",
+    ),
+    "a dataclass": ({TESTS: "@dataclass\nclass TestA:\n" + indented(ONE)}, f"block test-class-init {TESTS}:2"),
+    "a page in a toctree": (
+        {"docs/conf.py": "", "docs/index.rst": ".. toctree::\n   :maxdepth: 1\n\n   Use <use>\n"},
+        "warn broken-link docs/index.rst:4",
+    ),
+    "a page in a role": ({"docs/conf.py": "", "docs/a/b.rst": ":doc:`/use`\n"}, "warn broken-link docs/a/b.rst:1"),
+    "a page in the navigation": ({"mkdocs.yml": "nav:\n  - Use: use.md\n"}, "warn broken-link mkdocs.yml:2"),
+    "a test in a command": (
+        {"README.md": "```\npytest tests/test_tax.py::test_vat\n```\n"},
+        "warn stale-citation README.md:2",
+    ),
+    "a module in a command": ({"README.md": "    python -u shop/vat.py\n"}, "warn stale-citation README.md:1"),
+    "a version in setup.cfg": ({"setup.cfg": "[metadata]\nversion = 1.1\n"}, "warn version-mismatch setup.cfg:2"),
+    "a version of the only package": (
+        {"pyproject.toml": PROJECT.replace("shop", "py-store"), INIT: '__version__ = "1.1"\n'},
+        f"warn version-mismatch {INIT}:1",
+    ),
 }
 LOOK_ALIKES = {
     "a guarded import": {INIT: "try:\n    import shop.fast\nexcept ImportError:\n    pass\n"},
@@ -169,6 +255,34 @@ LOOK_ALIKES = {
     "a citation in the changelog": {"CHANGELOG.md": "Removed `shop/vat.py`.\n"},
     "a version spelled otherwise": {INIT: '__version__ = "v1.2"\n', "other/__init__.py": '__version__ = "9"\n'},
     "a fallback version": {INIT: 'try:\n    __version__ = f()\nexcept E:\n    __version__ = "0.1"\n'},
+    "a version that setup.cfg looks up": {"setup.cfg": "[metadata]\nversion = attr: shop.v2\n"},
+    "a version of one of two packages": {
+        "pyproject.toml": PROJECT.replace("shop", "py-store"),
+        **dict.fromkeys([INIT, "till/__init__.py"], '__version__ = "1.1"\n'),
+    },
+    "a script's inherited method": {
+        "pyproject.toml": SCRIPT.format("shop:App.main"),
+        INIT: "class App(Base):\n    def run(self): ...\n",
+    },
+    "a package that is imported": OLD_PACKAGE | {TESTS: "import shop.old\n"},
+    "files for a type checker": {"tests/__init__.py": "", "tests/typing/calls.py": "X = 1\n"},
+    "a folder that a tool is given": {"shop/samples/calls.py": "X = 1\n", "Makefile": "\tmypy shop/samples\n"},
+    "a function in Django's file": {"shop/tests.py": "def test_a():\n    return 1\n"},
+    "a dataclass with no constructor": {TESTS: "@dataclass(init=False)\nclass TestA:\n" + indented(ONE)},
+    "unittest's constructor, inherited": {TESTS: f"class Base(Other):\n{MADE}class TestA(Base):\n{indented(ONE)}"},
+    "a block that is judged": {
+        "tests/aids.py": "class Quiet:\n    def __exit__(self, *_):\n        assert not self.heard\n",
+        TESTS: "def test_a():\n    with Quiet():\n        f()\ndef test_b():\n    with AssertPrints('a'):\n        f()",
+    },
+    "pages that Sphinx has": {
+        **dict.fromkeys(["docs/conf.py", "docs/use.md"], ""),
+        "docs/index.rst": ".. toctree::\n\n   self\n   use\n   made/api\n   parts/*\n\nword\n\n:doc:`python:os`\n",
+    },
+    "pages that MkDocs has": {
+        "mkdocs.yml": "docs_dir: site\nnav:\n  - Use: 'use.md'\n  - https://x.invalid/a.md\nexclude:\n  - b.md\n",
+        "site/use.md": "",
+    },
+    "commands that hold": {"README.md": "    pytest tests/test_tax.py::test_rate\n    python app/run.py\n"},
 }
 
 
@@ -210,6 +324,14 @@ def test_history_tells_what_is_gone_from_an_example(tmp_path):
         (tmp_path / name).unlink()
     commit(tmp_path)
     assert found(tmp_path) == ["warn stale-citation README.md:1", f"warn missing-module {INIT}:1"]
+
+
+def test_history_tells_a_link_from_the_root_from_an_address(tmp_path):
+    repository(tmp_path, SHOP | {"README.md": "[a](/notes.md)\n[b](/api/schema.json)\n", "notes.md": ""})
+    assert found(tmp_path) == []
+    (tmp_path / "notes.md").unlink()
+    commit(tmp_path)
+    assert found(tmp_path) == ["block broken-link README.md:1"]
 
 
 def test_memory_is_found_once_its_code_is_gone(adopted, monkeypatch):

@@ -18,7 +18,7 @@ def _check(project: Project) -> Iterator[Finding]:
     checking = {name for module in helpers for name in f"{module.checkers} {module.raisers}".split()}
     for path, tests in project.tests.items():
         for line, name, used in tests.unchecked:
-            if checking.isdisjoint(used) and project.layout.collects(name):
+            if checking.isdisjoint(used):
                 message = f"{name} asserts nothing, so only an exception can fail it"
                 fix = "Assert on the result. If not raising is the point, say so in it: `# does not raise`."
                 yield Finding("test-no-assertion", WARN, path, line, message, fix, name)

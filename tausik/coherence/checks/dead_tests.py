@@ -14,8 +14,6 @@ def tausik_checks() -> list[Check]:
 def _check(project: Project) -> Iterator[Finding]:
     for path, tests in project.tests.items():
         for line, name, why, cause, is_sure in tests.dead:
-            if not project.layout.collects(name):
-                continue
             if why == REDEFINED:
                 message = f"{name} never runs, since line {cause} defines that name again"
                 fix = "Rename one of the two, or delete this one."

@@ -16,7 +16,7 @@ def _check(project: Project) -> Iterator[Finding]:
         folder = path.rpartition("/")[0]  # another has other fixtures
         for line, name, digest, is_portable in tests.forms:
             first = seen.setdefault((folder if is_portable else path, digest), (path, line, name))
-            if first != (path, line, name) and project.layout.collects(name):
+            if first != (path, line, name):
                 message = f"{name} is identical to {first[2]} at {first[0]}:{first[1]}"
                 fix = "Make it test what its name says, or delete it."
                 yield Finding("test-duplicate", WARN, path, line, message, fix, name)

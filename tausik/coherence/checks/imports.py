@@ -28,7 +28,9 @@ def _check(project: Project) -> Iterator[Finding]:
         if gap in real:
             # A test may make the module that it goes on to import.
             surely_runs = where == AT_TOP or (where == IN_FUNCTION and path not in project.tests)
-            is_sure = gap.is_sure and surely_runs and not _may_be_installed(project, source.partition(".")[0])
+            top = source.partition(".")[0]
+            is_own = not top or (modules.is_surely_own(path, top) and not _may_be_installed(project, top))
+            is_sure = gap.is_sure and surely_runs and is_own
             yield _finding(project, path, line, source, gap._replace(is_sure=is_sure))
     yield from _of_former_modules(project)
 
@@ -36,7 +38,7 @@ def _check(project: Project) -> Iterator[Finding]:
 def _may_be_installed(project: Project, top: str) -> bool:
     """A folder such as alembic/ or docker/ has the name of the package that the import means."""
     installed = [folder for folder in sys.path if folder.endswith("-packages")]
-    return top.lower() not in ("", project.layout.name) and PathFinder.find_spec(top, installed) is not None
+    return top.lower() != project.layout.name and PathFinder.find_spec(top, installed) is not None
 
 
 def _finding(project: Project, path: str, line: int, source: str, gap: Gap) -> Finding:

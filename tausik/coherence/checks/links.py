@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from tausik.coherence.api import BLOCK, WARN, Check, Finding, Project, hookimpl
 from tausik.coherence.reading.prose import loosely
+from tausik.coherence.tree import folders_above
 
 # An address, a path from a site's root, a template, or a placeholder.
 _IS_ELSEWHERE = re.compile(
@@ -23,6 +24,10 @@ _HAS_LABELS = re.compile(r"conf\.py|myst\.yml|_toc\.yml").fullmatch
 _MAKES_SITE = re.compile(
     r"conf\.py|(mkdocs|myst|_config|_toc|_quarto)\.ya?ml|(book|hugo|zensical)\.toml|(docusaurus|astro)\.config\.\w+|\.nojekyll"
 ).fullmatch
+_PAGE_SUFFIXES = (".rst", ".md", ".txt", ".ipynb", ".py", ".rst.in", "")
+_MADE_BY_SPHINX = frozenset({"self", "genindex", "modindex", "py-modindex", "search"})
+_NAVIGATION = re.compile(r"""\s*+- (?:[^#]*: ++)?["']?(\w[\w./-]*\.md)["']?\s*""").fullmatch
+_DOCS_DIR = re.compile(r"""^docs_dir: *["']?([\w./-]+)""", re.MULTILINE).search
 
 
 class _Link(NamedTuple):
@@ -39,7 +44,7 @@ def tausik_checks() -> list[Check]:
 
 
 def _check(project: Project) -> Iterator[Finding]:
-    links = list(_links(project))
+    links = [*_links(project), *_sphinx_pages(project), *_navigation(project)]
     missing = [link for link in links if not project.tree.may_have(link.target)]
     ignored = project.tree.ignored(link.target for link in missing)
     for link in missing:
@@ -58,16 +63,52 @@ def _check(project: Project) -> Iterator[Finding]:
 def _links(project: Project) -> Iterator[_Link]:
     for path, document in project.documents.items():
         for line, written in () if _IS_TEMPLATE(path) else document.links:
-            if not _IS_ELSEWHERE(written):
+            if written.startswith("/") and not _is_in_site(project, path):
+                # A code host starts from the root. Only history tells that from an address of the project's own server.
+                target = unquote(written[1:].partition("#")[0])
+                if not project.tree.may_have(target) and target in project.former_files:
+                    yield _Link(path, line, written, target, "")
+            elif not _IS_ELSEWHERE(written):
                 address, _, anchor = written.partition("#")
                 name = unquote(address.partition("?")[0]).replace("\0", "")
                 target = posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) if name else path
                 yield _Link(path, line, written, target, unquote(anchor).removeprefix("user-content-"))
 
 
+def _sphinx_pages(project: Project) -> Iterator[_Link]:
+    """Those that are missing, under the suffix that they had."""
+    homes = project.tree.by_name.get("conf.py", ())
+    for path, document in project.documents.items():
+        home = next((one for one in folders_above(path) if one in homes), None) if document.pages else None
+        if home is None or _IS_TEMPLATE(path):
+            continue
+        for line, written in document.pages:
+            start = home if written.startswith("/") else posixpath.dirname(path)
+            page = posixpath.normpath(posixpath.join(start, written.lstrip("/")))
+            files = [page + suffix for suffix in _PAGE_SUFFIXES]
+            if written.lstrip("/") not in _MADE_BY_SPHINX and not any(map(project.tree.has, files)):
+                target = next((file for file in files if file in project.former_files), None)
+                # A build makes whole folders of pages, as autosummary does.
+                if target or posixpath.dirname(page) in project.tree.folders:
+                    yield _Link(path, line, written, target or f"{page.removesuffix('.rst')}.rst", "")
+
+
+def _navigation(project: Project) -> Iterator[_Link]:
+    """The pages that MkDocs is told to list."""
+    for name in ("mkdocs.yml", "mkdocs.yaml"):
+        for home in project.tree.by_name.get(name, ()):
+            path, section = posixpath.join(home, name), ""
+            text = project.layout.text(path)
+            pages = posixpath.join(home, found[1] if (found := _DOCS_DIR(text)) else "docs")
+            for line, row in enumerate(text.split("\n"), 1):
+                section = row.partition(":")[0] if row[:1].isalpha() else section
+                if section == "nav" and (entry := _NAVIGATION(row[:1000])):
+                    yield _Link(path, line, entry[1], posixpath.normpath(posixpath.join(pages, entry[1])), "")
+
+
 def _of_missing_file(project: Project, link: _Link) -> str | None:
     """A site's build makes pages and addresses of its own, and a page may be included in another."""
-    in_site = _is_in_site(project, link.path) or link.path.endswith(".rst")
+    in_site = _is_in_site(project, link.path) or link.path.endswith((".rst", ".yml", ".yaml"))
     if link.target in project.former_files:
         return WARN if in_site and not _NAMES_FILE(link.target) else BLOCK
     if any(path.startswith(f"{link.target}/") for path in project.former_files):

@@ -11,10 +11,11 @@ from tausik.coherence.tree import folders_above
 # What tools and frameworks find by its name or its folder.
 _IS_FOUND_UNASKED = re.compile(
     r"(^|/)(\.[^/]*|migrations|versions|commands|templatetags|locale|settings|pages|dags|steps|plugins|examples?|docs?"
-    r"|bench\w*|scripts|bin)/"
+    r"|bench\w*|scripts|bin)/|(^|/)test\w*/(.*/)?(typing|type_?(check|test)\w*|mypy|pyright)/"
     r"|(^|/)(__\w+__|conftest|setup|conf|\w+file|(site|user)customize|hatch_build|pdm_build|dodo|main|app|manage|wsgi|asgi"
     r"|admin|apps|models|tasks|tests?|test_\w+|\w+_hooks|\w*settings|_?version|[^/]*[^\w/][^/]*)\.py$"
 ).search
+_FIX = "Delete it. If it is for your users to import, name it in the docs."
 
 
 @hookimpl
@@ -30,14 +31,45 @@ def _check(project: Project) -> Iterator[Finding]:
             by_folder.setdefault(path.rpartition("/")[0], []).append(path)
     for folder, paths in by_folder.items():
         unnamed = [path for path in paths if _name_of(path) not in named]
-        # Where something loads by computed names, a folder of mostly unnamed modules is a folder of plugins.
-        is_loaded = _name_of(folder) in loaded or (loaded and len(unnamed) > max(len(paths) // 2, 1))
-        for path in () if is_loaded else unnamed:
+        is_loaded = not unnamed or _is_loaded(folder, loaded, len(unnamed), len(paths))
+        for path in () if is_loaded or _is_given_to_a_tool(project, folder) else unnamed:
             if _is_importable(project, path) and not project.python[path].runs and not _IS_FOUND_UNASKED(path):
-                fix = "Delete it. If it is for your users to import, name it in the docs."
                 yield Finding(
-                    "orphan-module", WARN, path, 1, "nothing imports, runs or names this module", fix, _name_of(path)
+                    "orphan-module", WARN, path, 1, "nothing imports, runs or names this module", _FIX, _name_of(path)
                 )
+    for folder in _orphan_packages(project, named, loaded):
+        message = "nothing imports, runs or names this package"
+        yield Finding("orphan-module", WARN, f"{folder}/__init__.py", 1, message, _FIX, _name_of(folder))
+
+
+def _orphan_packages(project: Project, named: set[str], loaded: set[str]) -> Iterator[str]:
+    """Its modules import each other, so none of them looks like an orphan."""
+    by_parent: dict[str, list[str]] = {}
+    for folder in project.tree.by_name.get("__init__.py", ()):
+        by_parent.setdefault(folder.rpartition("/")[0], []).append(folder)
+    for parent, folders in by_parent.items():
+        unnamed = [folder for folder in folders if _name_of(folder) not in named]
+        if not project.modules.is_package(parent) or _is_loaded(parent, loaded, len(unnamed), len(folders)):
+            continue
+        for folder in unnamed:
+            inside = [path for path in project.python if path.startswith(f"{folder}/")]
+            modules = [path for path in inside if not path.endswith("__init__.py")]
+            is_found = any(path in project.tests or _IS_FOUND_UNASKED(path) for path in modules)
+            if modules and not is_found and not any(project.python[path].runs for path in inside):
+                yield folder
+
+
+def _is_loaded(folder: str, loaded: set[str], unnamed: int, members: int) -> bool:
+    """Where something loads by computed names, a folder of mostly unnamed modules is a folder of plugins."""
+    return _name_of(folder) in loaded or (bool(loaded) and unnamed > max(members // 2, 1))
+
+
+def _is_given_to_a_tool(project: Project, folder: str) -> bool:
+    """A folder of loose files that a script or a setting names, as in `mypy checks/`."""
+    name = _name_of(folder)
+    if name in ("", "src") or folder in project.layout.declared_roots or project.modules.is_package(folder):
+        return False
+    return any(name in text and name in text.split() for text in project.configuration.values())
 
 
 def _named(project: Project) -> set[str]:

@@ -10,6 +10,7 @@ from tausik.coherence.modules import join
 
 _FILES = ("__init__.py", "_version.py", "version.py", "__version__.py", "__about__.py")
 _SPHINX = ("docs/conf.py", "doc/conf.py", "docs/source/conf.py", "doc/source/conf.py")
+_IS_NOT_SHIPPED = re.compile(r"|t|test\w*|docs?|examples?|bench\w*|scripts|tools").fullmatch
 _SPELLINGS = {"alpha": "a", "beta": "b", "c": "rc", "pre": "rc", "preview": "rc", "rev": "post", "r": "post"}
 
 
@@ -43,15 +44,26 @@ def _statements(project: Project) -> Iterator[_Statement]:
     if isinstance(version, str):
         yield _Statement(PYPROJECT, layout.line_of("version", version), version, BLOCK)
     yield from _assigned(project, "setup.py", "version", WARN)
-    for root in dict.fromkeys(project.modules.roots_for(PYPROJECT)) if layout.name else ():
-        package = join(root, layout.name)
+    if stated := layout.metadata.get("version"):
+        yield _Statement("setup.cfg", layout.line_of("version", stated, "setup.cfg"), stated, WARN)
+    for package, severity in _packages(project):
         for path in (f"{package}.py", *(f"{package}/{name}" for name in _FILES)):
-            yield from _assigned(project, path, "__version__", BLOCK if path.endswith(_FILES[0]) else WARN)
+            yield from _assigned(project, path, "__version__", severity if path.endswith(_FILES[0]) else WARN)
     for path in _SPHINX:
         yield from _assigned(project, path, "release", WARN)
     for path, document in project.documents.items():
         for line, name, pinned in document.pins if path.lower().startswith("readme") else ():
             yield from [_Statement(path, line, pinned, WARN)] if as_module(name) == layout.name else ()
+
+
+def _packages(project: Project) -> list[tuple[str, str]]:
+    """The one with the distribution's name. Failing that, the only one that there is."""
+    roots, name = dict.fromkeys(project.modules.roots_for(PYPROJECT)), project.layout.name
+    if named := [join(root, name) for root in roots if name and project.modules.file_of(join(root, name))]:
+        return [(package, BLOCK) for package in named]
+    packages = project.tree.by_name.get("__init__.py", ())
+    tops = [one for one in packages if one.rpartition("/")[0] in roots and not _IS_NOT_SHIPPED(one.rpartition("/")[2])]
+    return [(tops[0], WARN)] if len(tops) == 1 else []
 
 
 def _assigned(project: Project, path: str, variable: str, severity: str) -> Iterator[_Statement]:

@@ -11,6 +11,13 @@ OWN_FOLDER, SOME_FOLDER = ".", "?"
 REDEFINED, HAS_CONSTRUCTOR = "redefined", "constructor"
 
 
+class Naming(NamedTuple):
+    """The prefixes or patterns by which pytest takes a class or a function for a test."""
+
+    classes: Sequence[str] = ("Test",)
+    functions: Sequence[str] = ("test",)
+
+
 class Module(NamedTuple):
     imports: Sequence[tuple[int, int, str, list[str], int]]  # line, leading dots, module, names taken, where it stands
     # What it binds; also CLASS.MEMBER, and NAME.* where there may be more members. `from . import x` gives only x.*,
@@ -44,7 +51,8 @@ class Tests(NamedTuple):
 
 class Document(NamedTuple):
     links: Sequence[tuple[int, str]]
-    citations: Sequence[tuple[int, str]]  # code spans that look like a path or a test's id
+    citations: Sequence[tuple[int, str]]  # what looks like a path or a test's id, in a code span or a command
     anchors: str | None  # None: some are generated
     words: str  # that may name a module
     pins: Sequence[tuple[int, str, str]]  # line, distribution and version in a command that installs it
+    pages: Sequence[tuple[int, str]]  # that it asks Sphinx for, by a name with no suffix

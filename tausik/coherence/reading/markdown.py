@@ -49,7 +49,7 @@ def read(text: bytes) -> Document:
     found = (link for pattern in _LINKS for link in pattern.finditer(visible))
     targets = ((link.start(link.lastindex or 0), link[link.lastindex or 0]) for link in found)
     links = sorted({(bisect_right(starts, start), html.unescape(target)) for start, target in targets})
-    return document(lines, links, spans, None if _IS_GENERATED("\n".join(lines)) else _anchors(lines, prose))
+    return document(lines, links, spans, None if _IS_GENERATED("\n".join(lines)) else _anchors(lines, prose), [])
 
 
 def _outside_code(lines: list[str]) -> Iterator[str]:

@@ -23,7 +23,7 @@ _PREFIX = re.compile(
 ).fullmatch  # of a computed name
 _ONLY_READS_A_NAME = frozenset({"getLogger", "get_logger", "Flask", "Blueprint", "Celery", "version", "get_tracer"})
 _VERSIONS = frozenset({"__version__", "release"})
-_IS_CHECK = re.compile(r"_*(assert|verify|expect)|(raises|warns|fail)$").match
+_IS_CHECK = re.compile(r"_*(assert|verify|expect|(Assert|Expect)[A-Z])|(raises|warns|fail)$").match
 
 
 def read(text: bytes) -> tuple[Module]:
@@ -208,6 +208,9 @@ def _functions_that(body: list[ast.stmt], does: Callable[[ast.stmt], bool]) -> I
     for one in all_statements(body, stop_at=FUNCTIONS):
         if isinstance(one, FUNCTIONS) and not one.name.startswith(("test", "__")):
             yield from [one.name] if any(map(does, all_statements(one.body))) else ()
+        elif isinstance(one, ast.ClassDef):  # a context manager that judges its block
+            exits = [inner for inner in one.body if getattr(inner, "name", "") in ("__exit__", "__aexit__")]
+            yield from [one.name] if any(map(does, all_statements(exits))) else ()
 
 
 def _versions(nodes: Iterable[ast.AST]) -> Iterator[tuple[int, str, str]]:

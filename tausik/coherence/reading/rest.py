@@ -1,4 +1,4 @@
-"""The links and literals of a reStructuredText file. Sphinx holds its own references to their targets."""
+"""The links and literals of a reStructuredText file. Labels are not read: a docstring or another site may have one."""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +10,8 @@ _LINK = re.compile(
     r"^\s*+\.\. (?:\|[^|]++\| )?(?:include|literalinclude|image|figure):: ++([^\s<]++)\s*$|<([^\s<>`]++)>`_"
     r"|:download:`(?:[^`<]*+<)?([^\s<>`]++)>?`"
 )
+_PAGE = re.compile(r"(?<![\w:+]):doc:`(?:[^`<]*+<)?([\w./-]++)>?`")
+_ENTRY = re.compile(r"(?:[^<]*+<)?([\w./-]++)>?").fullmatch
 _LITERAL = re.compile(r"``([^`]++)``|:file:`([^`]++)`")
 _OPENS_CODE = re.compile(
     r"\s*+(?:\.\. (?:code|sourcecode|parsed-literal|raw|doctest|(?!.*::)(?![_\[]))|\.\.$|(?!\.\. ).*::\s*$)"
@@ -21,7 +23,19 @@ def read(text: bytes) -> Document:
     prose = list(_outside_code(lines))
     links = [(row, "".join(groups)) for row, line in prose for groups in _LINK.findall(_LITERAL.sub(" ", line))]
     spans = [(row, "".join(groups)) for row, line in prose for groups in _LITERAL.findall(line)]
-    return document(lines, links, spans, None)
+    pages = [(row, page) for row, line in prose for page in _PAGE.findall(_LITERAL.sub(" ", line))]
+    return document(lines, links, spans, None, [*pages, *_contents(prose)])
+
+
+def _contents(prose: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """The entries of each toctree."""
+    margin = None
+    for row, line in prose:
+        indent = len(line) - len(line.lstrip())
+        if margin is None or indent <= margin:
+            margin = indent if line.strip() == ".. toctree::" else None
+        elif entry := _ENTRY(line.strip()):
+            yield row, entry[1]
 
 
 def _outside_code(lines: list[str]) -> Iterator[tuple[int, str]]:

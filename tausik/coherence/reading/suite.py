@@ -3,35 +3,42 @@
 import ast
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
 
-from tausik.coherence.reading.facts import HAS_CONSTRUCTOR, REDEFINED, Module, Tests
+from tausik.coherence.reading.facts import HAS_CONSTRUCTOR, REDEFINED, Module, Naming, Tests
 from tausik.coherence.reading.python import asserts, flattened, identifiers, module_of
 from tausik.proof.forms import Source
 from tausik.selection.syntax.module import FUNCTIONS, Function, all_statements, chain, parameters, parse
 
 _NAMES = (ast.Name, ast.Attribute)
+_CONSTRUCTORS = ("__init__", "__new__")
 _Definition = Function | ast.ClassDef
 # What does the checking in a test with no assertion; and the words by which its author says that none is meant.
 _NEEDS_NONE = re.compile(
     r"(?i)smoke|benchmark|(simplefilter|filterwarnings)\(\s*.error|doctest|check=True|check_(call|output)|snapshot"
+    r"|(fn|re_)match_line|raise_for_status|check_returncode"
     r"|mark\.\w*(compare|timeout|limit|leak|fail)"
     r"|(not|n't|nt|no|never|without)[ _](\w+[ _]){0,2}(rais|throw|crash|fail|error|exception|hang|warn|blow)"
 ).search
 _KNOWS_ITS_NAME = re.compile(r"request|_testMethodName|id|__doc__|\w*(snapshot|regression|golden|image_comp|vcr)\w*")
+_SPEAKS_OF_TESTS = re.compile(r"Test(s|Case|Base|Mixin)?$|^Test|Case$").search
+_PYTESTS_NAMING = Naming()
 _SETS_THE_STAGE = re.compile(rb"autouse|pytestmark|def (setup|teardown)|importorskip|import \*").search
 
 
-def read(text: bytes) -> tuple[Module, Tests]:
+def read(text: bytes, naming: Naming = _PYTESTS_NAMING) -> tuple[Module, Tests]:
     source = Source(text)
     body = source.statements or parse(source.text)  # which raises if it has none because it does not parse
     module = module_of(text, body)
-    return module, _Reader(source, module).tests()
+    return module, _Reader(source, module, naming).tests()
 
 
 class _Reader:
-    def __init__(self, source: Source, module: Module) -> None:
+    def __init__(self, source: Source, module: Module, naming: Naming) -> None:
+        self._naming = naming
+        self._classes = {one.name: one for one in source.statements if isinstance(one, ast.ClassDef)}
         self._source, self._lines = source, source.text.split(b"\n")
         self._bound = {name.removesuffix(".*") for name in module.names.split()}
         self._members = {name.rpartition(".")[2] for name in self._bound}
@@ -47,10 +54,10 @@ class _Reader:
     def tests(self) -> Tests:
         dead: list[tuple[int, str, str, int, bool]] = []
         unchecked, forms = [], []
-        for prefix, body in _scopes(self._source.statements, ""):
-            dead += self._dead(prefix, body)
+        for prefix, body, patterns in self._scopes(self._source.statements, "", self._naming.functions):
+            dead += self._dead(prefix, body, patterns)
             last = {one.name: one for one in body if isinstance(one, _Definition)}
-            for test in (one for one in last.values() if isinstance(one, FUNCTIONS) and _is_test(one)):
+            for test in (one for one in last.values() if isinstance(one, FUNCTIONS) and self._is_test(one, patterns)):
                 name = prefix + test.name
                 if self._source.is_marked_off(name):
                     continue
@@ -60,11 +67,69 @@ class _Reader:
                     forms.append((test.lineno, name, *form))
         return Tests(dead, unchecked, forms)
 
-    def _dead(self, prefix: str, body: list[ast.stmt]) -> Iterator[tuple[int, str, str, int, bool]]:
+    def _scopes(
+        self, body: list[ast.stmt], prefix: str, patterns: Sequence[str]
+    ) -> Iterator[tuple[str, list[ast.stmt], Sequence[str]]]:
+        """Each with the patterns of its tests' names."""
+        if any(isinstance(one, ast.Assign) and "__test__" in identifiers(one.targets) for one in body):
+            return
+        yield prefix, body, patterns
+        for one in {one.name: one for one in body if isinstance(one, ast.ClassDef)}.values():
+            if self._is_test(one, patterns):
+                yield from self._scopes(one.body, f"{prefix}{one.name}::", self._patterns_in(one))
+
+    def _is_test(self, definition: _Definition, patterns: Sequence[str]) -> bool:
+        if isinstance(definition, ast.ClassDef):
+            inner = self._patterns_in(definition)
+            members = (one for one in definition.body if isinstance(one, _Definition))
+            return bool(inner) and any(self._is_test(one, inner) for one in members)
+        return _fits(definition.name, patterns) and not any(
+            "fixture" in word or word in ("overload", "property", "setter")
+            for word in identifiers(definition.decorator_list)
+        )
+
+    def _patterns_in(self, holder: ast.ClassDef) -> Sequence[str]:
+        """A mixin's tests are collected through its heirs."""
+        heirs = (one for one in self._classes.values() if (holder.name,) in map(chain, one.bases))
+        return next(filter(None, map(self._own_patterns, (holder, *heirs))), ())
+
+    def _own_patterns(self, holder: ast.ClassDef) -> Sequence[str]:
+        """A base from another file is taken for unittest's if the names speak of tests."""
+        lineage = self._lineage(holder)
+        outer = [name for one in lineage for name in _bases(one) if name not in self._classes]
+        is_named = _fits(holder.name, self._naming.classes)
+        if any(name.endswith("TestCase") for name in outer) or (
+            outer and not is_named and any(map(_SPEAKS_OF_TESTS, (holder.name, *outer)))
+        ):
+            return ("test",)
+        return self._naming.functions if is_named else ()
+
+    def _lineage(self, holder: ast.ClassDef) -> list[ast.ClassDef]:
+        """The class, and its ancestors in this file."""
+        lineage = [holder]
+        for one in lineage:
+            lineage += [base for name in _bases(one) if (base := self._classes.get(name)) and base not in lineage]
+        return lineage
+
+    def _constructor(self, holder: ast.ClassDef) -> int | None:
+        """Its line. A base from elsewhere may be unittest's, whose classes do have one."""
+        lineage = self._lineage(holder)
+        for one in lineage:
+            own = {name for name, base in self._classes.items() if base.lineno < one.lineno} - self._imported.keys()
+            if not _is_plain(one) or not own.issuperset(_bases(one)):
+                return None
+        written = (inner for one in lineage for inner in one.body if getattr(inner, "name", "") in _CONSTRUCTORS)
+        generated = (mark for one in lineage for mark in one.decorator_list if _makes_constructor(mark))
+        return min((*(one.lineno for one in written), *(one.lineno for one in generated)), default=None)
+
+    def _dead(
+        self, prefix: str, body: list[ast.stmt], patterns: Sequence[str]
+    ) -> Iterator[tuple[int, str, str, int, bool]]:
         earlier: dict[str, _Definition] = {}
         for one in (one for one in body if isinstance(one, _Definition)):
             first = earlier.get(one.name)
-            if first and _is_test(first) and not self._is_mentioned(first.name, first.lineno, _header_end(one)):
+            is_test = first and self._is_test(first, patterns)
+            if first and is_test and not self._is_mentioned(first.name, first.lineno, _header_end(one)):
                 yield (
                     first.lineno,
                     prefix + one.name,
@@ -74,10 +139,10 @@ class _Reader:
                 )
             earlier[one.name] = one
         for one in earlier.values():
-            if isinstance(one, ast.ClassDef) and _is_test(one) and _is_plain(one):
-                for made in (inner for inner in one.body if getattr(inner, "name", "") in ("__init__", "__new__")):
-                    if not self._is_mentioned(one.name, one.end_lineno or 0, len(self._lines)):
-                        yield one.lineno, prefix + one.name, HAS_CONSTRUCTOR, made.lineno, True
+            if isinstance(one, ast.ClassDef) and self._is_test(one, patterns) and self._own_patterns(one):
+                line = self._constructor(one)
+                if line and not self._is_mentioned(one.name, one.end_lineno or 0, len(self._lines)):
+                    yield one.lineno, prefix + one.name, HAS_CONSTRUCTOR, line, True
 
     def _is_mentioned(self, name: str, after: int, until: int) -> bool:
         """What is called, kept or inherited from may run after all."""
@@ -126,33 +191,23 @@ class _Reader:
         ], is_portable
 
 
-def _scopes(body: list[ast.stmt], prefix: str) -> Iterator[tuple[str, list[ast.stmt]]]:
-    if any(isinstance(one, ast.Assign) and "__test__" in identifiers(one.targets) for one in body):
-        return
-    yield prefix, body
-    for one in {one.name: one for one in body if isinstance(one, ast.ClassDef)}.values():
-        if _is_test(one):
-            yield from _scopes(one.body, f"{prefix}{one.name}::")
+def _fits(name: str, patterns: Iterable[str]) -> bool:
+    return any(name.startswith(pattern) or fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def _is_test(definition: _Definition) -> bool:
-    if isinstance(definition, ast.ClassDef):
-        is_named = definition.name.startswith("Test") or any(
-            chain(one)[-1].endswith("TestCase") for one in definition.bases
-        )
-        return is_named and any(isinstance(one, _Definition) and _is_test(one) for one in definition.body)
-    is_other = any(
-        "fixture" in word or word in ("overload", "property", "setter")
-        for word in identifiers(definition.decorator_list)
-    )
-    return definition.name.startswith("test") and not is_other
+def _bases(holder: ast.ClassDef) -> list[str]:
+    return [name for base in holder.bases if (name := ".".join(chain(base))) != "object"]
 
 
 def _is_plain(holder: ast.ClassDef) -> bool:
-    """A base may be unittest's, whose classes do have a constructor."""
     is_switched = "__test__" in identifiers(one for one in holder.body if isinstance(one, ast.Assign | ast.AnnAssign))
-    has_base = any(chain(base) != ("object",) for base in holder.bases)
-    return not (has_base or is_switched or holder.keywords) and all(map(_only_marks, holder.decorator_list))
+    is_decorated = not all(_only_marks(one) or _makes_constructor(one) for one in holder.decorator_list)
+    return not (is_switched or is_decorated or holder.keywords)
+
+
+def _makes_constructor(decorator: ast.expr) -> bool:
+    called = decorator.func if isinstance(decorator, ast.Call) else decorator
+    return chain(called)[-1] == "dataclass" and all(one.arg != "init" for one in getattr(decorator, "keywords", ()))
 
 
 def _only_marks(decorator: ast.expr) -> bool:
