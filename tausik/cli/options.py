@@ -8,6 +8,7 @@ import click
 
 from tausik.cli.output import emit, hint, json_option, table
 from tausik.config.root import find_root
+from tausik.errors import TausikError
 
 if TYPE_CHECKING:
     from tausik.work.listing import Listing
@@ -28,6 +29,15 @@ class ListsCommand(click.Command):
 
 def project() -> Path:
     return find_root(Path.cwd())
+
+
+def task_slugs(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
+    from tausik.work.tasks import slugs_from
+
+    try:
+        return slugs_from(project(), start)
+    except TausikError:  # the command itself will say why
+        return []
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Handler], Handler]:
@@ -72,4 +82,6 @@ def emit_listing(found: "Listing", noun: str, cells: Callable[[dict[str, Any]], 
 
 
 def limit_option(default: int) -> Callable[[Handler], Handler]:
-    return click.option("--limit", type=COUNT, default=default, show_default=True, metavar="N")
+    return click.option(
+        "--limit", type=COUNT, default=default, show_default=True, metavar="N", help="The most to show."
+    )

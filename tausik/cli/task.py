@@ -1,22 +1,16 @@
 """`tausik task`. What needs git or a key is imported by its command, so that reading a task stays quick."""
 
-from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import click
 
-from tausik.cli.options import ListsCommand, emit_listing, project, together, view_options
-from tausik.cli.output import emit, hanging, hint, json_option
+from tausik.cli.options import ListsCommand, emit_listing, project, task_slugs, together, view_options
+from tausik.cli.output import emit, emit_reply, hint, json_option
+from tausik.replies.tasks import in_full, journal_of, logged, plain, said, started, steps_of
 from tausik.work import editing, tasks
-from tausik.work.links import commits_of
 from tausik.work.listing import View
-from tausik.work.tasks import STATUSES, Shown, Task
-
-_LABELS = {"defect_of": "Defect of", "tracker_refs": "Tickets", "completed_at": "Closed", "started_at": "Started"}
-_SHOWN = (
-    *("reason", "goal", "story", "role", "stack", "complexity", "defect_of", "tracker_refs", "scope_paths", "scope"),
-    *("scope_exclude", "relevant_files", "rollback_plan", "attempts", "started_at", "completed_at"),
-)
+from tausik.work.tasks import STATUSES
 
 
 @click.group()
@@ -26,21 +20,25 @@ def task() -> None:
 
 
 task.command_class = ListsCommand
-_slug = together(click.argument("slug"), json_option)
+_slug = together(click.argument("slug", shell_complete=task_slugs), json_option)
 _fields = together(
     click.option("--goal", help="What is true when it is done."),
     click.option("--ac", "--acceptance-criteria", "criteria", multiple=True, help="A criterion. Repeat for more."),
     click.option("--scope-paths", multiple=True, metavar="PATH...", help="All that it may change, from the root."),
-    click.option("--story"),
-    click.option("--role"),
-    click.option("--stack"),
-    click.option("--complexity", type=click.Choice(["simple", "medium", "complex"], case_sensitive=False)),
+    click.option("--story", help="The story that it belongs to."),
+    click.option("--role", help="Who it is for, to filter by."),
+    click.option("--stack", help="The technology, to filter by."),
+    click.option(
+        "--complexity",
+        type=click.Choice(["simple", "medium", "complex"], case_sensitive=False),
+        help="How hard it is, to filter by.",
+    ),
     click.option("--defect-of", metavar="SLUG", help="The task whose fault this one mends."),
     click.option("--ticket", "tracker_refs", multiple=True, help="Such as github#7. Repeat for more."),
     click.option("--scope", help="In words."),
     click.option("--scope-exclude", help="In words."),
-    click.option("--relevant-files", multiple=True, metavar="PATH..."),
-    click.option("--rollback-plan"),
+    click.option("--relevant-files", multiple=True, metavar="PATH...", help="Files to read. Nothing enforces it."),
+    click.option("--rollback-plan", help="How to undo it."),
 )
 _evidence = together(
     click.option("--evidence", multiple=True, help='"AC-1: NODEID", or "AC-2: manual: WHAT WAS CHECKED". Repeat it.'),
@@ -58,21 +56,21 @@ def add(title: str, slug: str | None, start: bool, **fields: Any) -> None:
     if start:
         from tausik.work.lifecycle import add_and_start
 
-        _started(add_and_start(project(), title, slug, **_given(fields)))
+        emit_reply(started(project(), add_and_start(project(), title, slug, **_given(fields))))
     else:
-        _said(editing.add(project(), title, slug, **_given(fields)), "Added")
+        emit_reply(said(editing.add(project(), title, slug, **_given(fields)), "Added"))
 
 
 task.add_command(ListsCommand("quick", callback=add.callback, params=add.params, help="Make a task in one line."))
 
 
 @task.command()
-@together(_slug, click.option("--title"), _fields)
+@together(_slug, click.option("--title", help="A new title."), _fields)
 def update(slug: str, **fields: Any) -> None:
     """Change a task's fields. A list is replaced whole, and an empty value clears a field."""
     if not _given(fields):
         raise click.UsageError("Give a field to change.")
-    _said(editing.update(project(), slug, **_given(fields)), "Updated")
+    emit_reply(said(editing.update(project(), slug, **_given(fields)), "Updated"))
 
 
 @task.command()
@@ -81,22 +79,24 @@ def start(slug: str) -> None:
     """Claim a task for this worktree, and record its baseline."""
     from tausik.work import lifecycle
 
-    _started(lifecycle.start(project(), slug))
+    emit_reply(started(project(), lifecycle.start(project(), slug)))
 
 
 @task.command()
 @_slug
 def show(slug: str) -> None:
     """Show a task, with its journal and the memory that bears on it."""
-    shown = tasks.show(project(), slug)
-    commits = commits_of(project(), slug)
-    lines = [*_described(shown), *(f"Commit: {commit['id'][:12]} {commit['subject']}" for commit in commits)]
-    _with_memory(shown.task, dict(zip(shown._fields[1:], shown[1:], strict=True), commits=commits), lines)
+    emit_reply(in_full(project(), slug))
 
 
 @task.command("list")
 @click.option("--status", help=f"Any of {', '.join(STATUSES)}, with commas between.")
-@together(click.option("--story"), click.option("--epic"), click.option("--role"), click.option("--stack"))
+@together(
+    click.option("--story", help="Only those that have this one."),
+    click.option("--epic", help="Only those that have this one."),
+    click.option("--role", help="Only those that have this one."),
+    click.option("--stack", help="Only those that have this one."),
+)
 @view_options
 def list_(status: str | None, **options: Any) -> None:
     """List tasks. Above 25, count them by status and role."""
@@ -112,17 +112,21 @@ def list_(status: str | None, **options: Any) -> None:
 def next_() -> None:
     """Name the task to work on: the active one, or the oldest that waits for nothing."""
     found = tasks.next_up(project())
-    emit({"task": found and _plain(found)}, [f"{found.slug}  {found.status}  {found.title}"] if found else [])
+    emit({"task": found and plain(found)}, [f"{found.slug}  {found.status}  {found.title}"] if found else [])
     if not found:
         hint("No task is ready.")
 
 
 @task.command()
-@together(_slug, click.argument("message"), click.option("--phase", type=click.Choice(editing.PHASES)))
+@together(
+    _slug,
+    click.argument("message"),
+    click.option("--phase", type=click.Choice(editing.PHASES), help="The part of the work that it is about."),
+)
 def log(slug: str, message: str, phase: str | None) -> None:
     """Add a line to the journal. One that reads "AC-1: NODEID" is evidence."""
     editing.log(project(), slug, message, phase)
-    emit({"slug": slug}, [f"Logged to {slug}"])
+    emit_reply(logged(slug))
 
 
 @task.command()
@@ -130,7 +134,7 @@ def log(slug: str, message: str, phase: str | None) -> None:
 def logs(slug: str) -> None:
     """Show the journal."""
     journal = tasks.show(project(), slug).journal
-    emit({"journal": journal}, _journal(journal))
+    emit({"journal": journal}, journal_of(journal))
 
 
 @task.command()
@@ -138,7 +142,7 @@ def logs(slug: str) -> None:
 def plan(slug: str, steps: tuple[str, ...]) -> None:
     """Set the steps of the plan. The task closes only when all are done."""
     planned = editing.set_plan(project(), slug, steps)
-    emit(_plain(planned), _steps(planned))
+    emit(plain(planned), steps_of(planned))
 
 
 @task.command()
@@ -146,11 +150,14 @@ def plan(slug: str, steps: tuple[str, ...]) -> None:
 def step(slug: str, number: int) -> None:
     """Mark step NUMBER of the plan as done."""
     planned = editing.finish_step(project(), slug, number)
-    emit(_plain(planned), _steps(planned))
+    emit(plain(planned), steps_of(planned))
 
 
 @task.command()
-@together(_slug, click.option("--after", multiple=True, required=True, metavar="SLUG"))
+@together(
+    _slug,
+    click.option("--after", multiple=True, required=True, metavar="SLUG", help="A task to wait for. Repeat for more."),
+)
 @click.option("--remove", is_flag=True, help="Wait for it no longer.")
 def depends(slug: str, after: tuple[str, ...], remove: bool) -> None:
     """Make a task wait for another."""
@@ -159,12 +166,12 @@ def depends(slug: str, after: tuple[str, ...], remove: bool) -> None:
 
 
 @task.command()
-@together(_slug, click.option("--reason", required=True))
+@together(_slug, click.option("--reason", required=True, help="What stands in the way."))
 def block(slug: str, reason: str) -> None:
     """Put a task aside. It keeps its baseline."""
     from tausik.work import lifecycle
 
-    _said(lifecycle.block(project(), slug, reason), "Blocked")
+    emit_reply(said(lifecycle.block(project(), slug, reason), "Blocked"))
 
 
 @task.command()
@@ -173,7 +180,7 @@ def unblock(slug: str) -> None:
     """Take a blocked task up again."""
     from tausik.work import lifecycle
 
-    _said(lifecycle.unblock(project(), slug), "Unblocked")
+    emit_reply(said(lifecycle.unblock(project(), slug), "Unblocked"))
 
 
 @task.command()
@@ -182,25 +189,25 @@ def unclaim(slug: str) -> None:
     """Free a task for any worktree to start."""
     from tausik.work import lifecycle
 
-    _said(lifecycle.unclaim(project(), slug), "Unclaimed")
+    emit_reply(said(lifecycle.unclaim(project(), slug), "Unclaimed"))
 
 
 @task.command()
-@together(_slug, click.option("--reason", required=True))
+@together(_slug, click.option("--reason", required=True, help="Why it is no longer wanted."))
 def obsolete(slug: str, reason: str) -> None:
     """End a task that is no longer wanted. It does not count as done."""
     from tausik.work import lifecycle
 
-    _said(lifecycle.make_obsolete(project(), slug, reason), "Made obsolete:")
+    emit_reply(said(lifecycle.make_obsolete(project(), slug, reason), "Made obsolete:"))
 
 
 @task.command()
-@together(_slug, click.option("--reason"))
+@together(_slug, click.option("--reason", help="Why, for the journal."))
 def reopen(slug: str, reason: str | None) -> None:
     """Put a done or obsolete task back into planning."""
     from tausik.work import lifecycle
 
-    _said(lifecycle.reopen(project(), slug, reason), "Reopened")
+    emit_reply(said(lifecycle.reopen(project(), slug, reason), "Reopened"))
 
 
 @task.command()
@@ -216,22 +223,22 @@ def delete(slug: str) -> None:
 @click.option("--ac-verified", is_flag=True, hidden=True, expose_value=False)  # a claim, where we want proof
 def done(slug: str, evidence: tuple[str, ...], evidence_json: str | None, **waivers: tuple[str, ...]) -> None:
     """Run what is pending, and close the task if it is proven. Otherwise give every reason."""
-    from tausik.cli.receipts import emit_closed
+    from tausik.replies.receipts import closed
     from tausik.work.closing import close
     from tausik.work.evidence import from_json
 
     cited = [*evidence, *(from_json(evidence_json) if evidence_json is not None else ())]
-    emit_closed("Closed", close(project(), slug, cited, _waivers(**waivers)))
+    emit_reply(closed("Closed", close(project(), slug, cited, _waivers(**waivers)), Path.cwd()))
 
 
 @task.command()
 @together(_slug, _evidence)
 def reprove(slug: str, evidence: tuple[str, ...], **waivers: tuple[str, ...]) -> None:
     """Prove a done task on the present content, as after a rebase, and sign its receipt again."""
-    from tausik.cli.receipts import emit_closed
+    from tausik.replies.receipts import closed
     from tausik.work import closing
 
-    emit_closed("Signed again:", closing.reprove(project(), slug, evidence, _waivers(**waivers)))
+    emit_reply(closed("Signed again:", closing.reprove(project(), slug, evidence, _waivers(**waivers)), Path.cwd()))
 
 
 def _waivers(waive: tuple[str, ...], because: tuple[str, ...]) -> dict[str, str]:
@@ -242,62 +249,3 @@ def _waivers(waive: tuple[str, ...], because: tuple[str, ...]) -> dict[str, str]
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value not in (None, ())}
-
-
-def _plain(found: Task) -> dict[str, Any]:
-    return {name: value for name, value in found._asdict().items() if name != "id"}
-
-
-def _said(found: Task, verb: str) -> None:
-    emit(_plain(found), [f"{verb} {found.slug}"])
-
-
-def _started(found: Task) -> None:
-    _with_memory(found, {}, [f"Started {found.slug}", *_criteria(found)])
-    hint(f"When `pytest --tausik` is green, run `tausik task done {found.slug}`.")
-
-
-def _with_memory(found: Task, more: dict[str, Any], lines: Iterable[str]) -> None:
-    from tausik.cli.records import listed, plain
-    from tausik.knowledge.relevance import relevant
-
-    records, words, warnings = relevant(project(), found.declaration)
-    tried = "" if records else f" nothing matches {', '.join(words) or 'the task, which has no telling word'}"
-    memory = [f"Relevant memory ({len(records)}):{tried}", *(f"  {line}" for line in listed(records, content=True))]
-    recalled = {"relevant_memory": {"records": list(map(plain, records)), "terms": words}}
-    emit(_plain(found) | more | recalled, [*lines, *memory])
-    for warning in warnings:
-        hint(warning)
-
-
-def _described(shown: Shown) -> Iterator[str]:
-    found = shown.task
-    yield f"{found.slug} [{found.status}] {found.title}"
-    values = {name: getattr(found, name) for name in _SHOWN}
-    values |= {
-        "worktree": (found.claimed_by or "").split("/")[0],
-        "baseline": shown.baseline,
-        "after": shown.depends_on,
-    }
-    for name, value in values.items():
-        if value:
-            label = _LABELS.get(name, name.replace("_", " ").capitalize())
-            yield from hanging(f"{label}: ", ", ".join(value) if isinstance(value, list) else str(value))
-    for heading, lines in (
-        ("Criteria", _criteria(found)),
-        ("Plan", _steps(found)),
-        ("Journal", _journal(shown.journal)),
-    ):
-        yield from [f"{heading}:", *lines] if lines else ()
-
-
-def _criteria(found: Task) -> list[str]:
-    return [line for number, text in enumerate(found.criteria, 1) for line in hanging(f"  AC-{number}: ", text)]
-
-
-def _steps(found: Task) -> list[str]:
-    return [f"  {number}. [{'x' if one['done'] else ' '}] {one['step']}" for number, one in enumerate(found.plan, 1)]
-
-
-def _journal(journal: list[dict[str, str]]) -> list[str]:
-    return [line for one in journal for line in hanging(f"  {one['at']} [{one['phase']}] ", one["message"])]

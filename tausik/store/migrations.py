@@ -325,6 +325,13 @@ _SESSIONS = (
     "ALTER TABLE tasks ADD done_model TEXT",
 )
 
+_IMPORT = (
+    # Set on a task that was closed in the original TAUSIK, with no proof of ours: the time of that close.
+    "ALTER TABLE tasks ADD imported_at TEXT",
+    # Each row of the original's that has come over, with a digest of what it held.
+    "CREATE TABLE imported (uid TEXT PRIMARY KEY, digest TEXT NOT NULL) WITHOUT ROWID",
+)
+
 Steps = tuple[tuple[str, ...], ...]
-MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE, (*_SNIPPETS, *_METRICS), _SESSIONS)
+MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE, (*_SNIPPETS, *_METRICS), (*_SESSIONS, *_IMPORT))
 SHARED_MIGRATIONS: Steps = (_knowledge("task TEXT"),)
