@@ -156,6 +156,8 @@ class Modules:
             has_twin = self._tree.has(f"{path}i") or self._tree.has(f"{path}x")  # a stub, or Cython
             if module is None or module.is_open or module.makes_modules or has_twin:
                 return None
+            if not self._binders.isdisjoint(module.applied.split()):
+                return None
             bound = module.names.split()
             names.update(bound if path.endswith("__init__.py") else (name.removesuffix(".*") for name in bound))
             for _, level, source, taken, _ in module.imports:
@@ -194,6 +196,10 @@ class Modules:
     @cached_property
     def _injected(self) -> set[str]:
         return {name for module in self._python.values() for name in module.injects}
+
+    @cached_property
+    def _binders(self) -> set[str]:
+        return {name for module in self._python.values() for name in module.binders.split()}
 
     @cached_property
     def _patched(self) -> set[str]:

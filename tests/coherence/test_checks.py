@@ -178,6 +178,22 @@ FAULTS = {
         {"pyproject.toml": PROJECT.replace("shop", "py-store"), INIT: '__version__ = "1.1"\n'},
         f"warn version-mismatch {INIT}:1",
     ),
+    "a name beside a decorator that only reads its caller": (
+        {
+            "shop/aids.py": "def tag(f):\n    return sys._getframe(1).f_globals['__name__']\n",
+            INIT: "from .aids import tag\n@tag\nclass Cart: ...\n",
+            TESTS: "from shop import CartPy\n",
+        },
+        f"block missing-name {TESTS}:1",
+    ),
+    "a status that is only data": (
+        {TESTS: "def test_a():\n    Order(status=1)\n"},
+        f"warn test-no-assertion {TESTS}:1",
+    ),
+    "an orphan beside the tests": (
+        {"tests/__init__.py": "", "tests/old.py": "X = 1\n"},
+        "warn orphan-module tests/old.py:1",
+    ),
 }
 LOOK_ALIKES = {
     "a guarded import": {INIT: "try:\n    import shop.fast\nexcept ImportError:\n    pass\n"},
@@ -283,6 +299,22 @@ LOOK_ALIKES = {
         "site/use.md": "",
     },
     "commands that hold": {"README.md": "    pytest tests/test_tax.py::test_rate\n    python app/run.py\n"},
+    "a name that a decorator binds": {
+        "shop/aids.py": "def twin(f):\n    sys._getframe(1).f_globals[f.__name__ + 'Py'] = f\n",
+        INIT: "from .aids import twin\n@twin\nclass Cart: ...\n",
+        TESTS: "from shop import CartPy\n",
+    },
+    "a module that a pattern finds": {
+        "shop/rules/__init__.py": "def load(folder):\n    return [import_module(f.stem) for f in folder.glob('*.py')]",
+        "shop/rules/a.py": "",
+        INIT: "from . import rules\n",
+    },
+    "an old name that is kept": {"shop/old.py": "def __getattr__(name): ...\n"},
+    "a package that tests scan": {"tests/__init__.py": "", "tests/apps/one/views.py": "X = 1\n"},
+    "a call that is told the outcome": {
+        TESTS: "def test_a():\n    app.get('/', status=404)\ndef test_b():\n    run('a', expected_code=2)\n"
+    },
+    "a file of a tutorial's step": {"docs/step/__init__.py": "", "docs/a.md": "Delete `step/old.py`.\n"},
 }
 
 
@@ -332,6 +364,13 @@ def test_history_tells_a_link_from_the_root_from_an_address(tmp_path):
     (tmp_path / "notes.md").unlink()
     commit(tmp_path)
     assert found(tmp_path) == ["block broken-link README.md:1"]
+
+
+def test_a_release_without_its_tests_does_not_show_what_is_used(tmp_path):
+    assert found(write(tmp_path, SHOP | {"PKG-INFO": "", "shop/old.py": ""})) == ["warn orphan-module shop/old.py:1"]
+    (tmp_path / "tests/test_tax.py").unlink()
+    assert found(tmp_path) == []
+    assert any("leaves out the tests" in note for note in examine(tmp_path).not_examined)
 
 
 def test_memory_is_found_once_its_code_is_gone(adopted, monkeypatch):

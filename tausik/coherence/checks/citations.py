@@ -11,6 +11,7 @@ _TELLS_OF_THE_PAST = re.compile(
     r"(?i)(^|[/._-])(change(s|logs?|sets?)|history|news\w*|releases?|release_?notes|whats_?new|upgrad\w+|migrat\w+|adrs?"
     r"|decisions|blog|posts|archived?|plans?|proposals?|rfcs?)([/._-]|$)"
 ).search
+_IS_FOR_SHOW = re.compile(r"\b(tests?|docs?|examples?|tutorials?)\b").search
 _IS_EXAMPLE = re.compile(r"(?i)(^|[/_:])(foo|bar|baz|x+|my\w*|your\w*|new|example|some\w*|name)([/_.]|$)").search
 
 
@@ -52,5 +53,5 @@ def _lacks(project: Project, path: str, name: str) -> bool:
 def _was_meant(project: Project, path: str) -> bool:
     """As the project's own: it once had the file, or the folder is one of its packages."""
     folder = posixpath.dirname(path)
-    is_in_package = path.endswith(".py") and project.modules.is_package(folder) and not re.search(r"\btests?\b", folder)
+    is_in_package = path.endswith(".py") and project.modules.is_package(folder) and not _IS_FOR_SHOW(folder)
     return (is_in_package and not _IS_EXAMPLE(path)) or path in project.former_files

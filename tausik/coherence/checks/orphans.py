@@ -15,6 +15,7 @@ _IS_FOUND_UNASKED = re.compile(
     r"|(^|/)(__\w+__|conftest|setup|conf|\w+file|(site|user)customize|hatch_build|pdm_build|dodo|main|app|manage|wsgi|asgi"
     r"|admin|apps|models|tasks|tests?|test_\w+|\w+_hooks|\w*settings|_?version|[^/]*[^\w/][^/]*)\.py$"
 ).search
+_IS_BELOW_TESTS = re.compile(r"(^|/)tests?/").search
 _FIX = "Delete it. If it is for your users to import, name it in the docs."
 
 
@@ -24,6 +25,9 @@ def tausik_checks() -> list[Check]:
 
 
 def _check(project: Project) -> Iterator[Finding]:
+    if project.tree.has("PKG-INFO") and not project.tests:
+        project.not_examined.append("modules that nothing uses: this source release leaves out the tests")
+        return
     named, loaded = _named(project), _loaded(project)
     by_folder: dict[str, list[str]] = {}
     for path in project.python:
@@ -33,7 +37,7 @@ def _check(project: Project) -> Iterator[Finding]:
         unnamed = [path for path in paths if _name_of(path) not in named]
         is_loaded = not unnamed or _is_loaded(folder, loaded, len(unnamed), len(paths))
         for path in () if is_loaded or _is_given_to_a_tool(project, folder) else unnamed:
-            if _is_importable(project, path) and not project.python[path].runs and not _IS_FOUND_UNASKED(path):
+            if _is_importable(project, path) and not _needs_no_importer(project, path):
                 yield Finding(
                     "orphan-module", WARN, path, 1, "nothing imports, runs or names this module", _FIX, _name_of(path)
                 )
@@ -54,9 +58,17 @@ def _orphan_packages(project: Project, named: set[str], loaded: set[str]) -> Ite
         for folder in unnamed:
             inside = [path for path in project.python if path.startswith(f"{folder}/")]
             modules = [path for path in inside if not path.endswith("__init__.py")]
-            is_found = any(path in project.tests or _IS_FOUND_UNASKED(path) for path in modules)
+            is_found = any(path in project.tests or _needs_no_importer(project, path) for path in modules)
             if modules and not is_found and not any(project.python[path].runs for path in inside):
                 yield folder
+
+
+def _needs_no_importer(project: Project, path: str) -> bool:
+    """A module with `__getattr__` keeps an old name for users. A folder of no tests among the tests is their input."""
+    module, folder = project.python[path], path.rpartition("/")[0]
+    if module.runs or "__getattr__" in module.names.split() or _IS_FOUND_UNASKED(path):
+        return True
+    return bool(_IS_BELOW_TESTS(folder)) and not any(test.startswith(f"{folder}/") for test in project.tests)
 
 
 def _is_loaded(folder: str, loaded: set[str], unnamed: int, members: int) -> bool:

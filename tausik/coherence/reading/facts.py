@@ -26,6 +26,8 @@ class Module(NamedTuple):
     is_open: bool  # it may have any name
     makes_modules: bool  # by sys.modules, __path__ or an import hook
     may_gain_names: bool  # from the code that it calls
+    binders: str  # its functions that may bind a name in their caller's module
+    applied: str  # what it calls, or decorates with, as it is imported
     injects: Sequence[str]  # the names that it sets in what it imports
     patches: Sequence[str]  # the imported things in which it sets computed names
     words: str  # in its strings, that may name a module

@@ -12,6 +12,8 @@ _SCOPES = (*FUNCTIONS, ast.ClassDef)
 _TELLING = (ast.Name, ast.Constant, ast.Attribute, ast.Call, ast.alias, ast.Global)
 _CATCHES = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
 _OPENS = frozenset({"globals", "exec", "global_enum", "_convert_", "f_globals", "__globals__"})
+_REACHES_OUT = frozenset({"f_globals", "f_locals", "__globals__", "modules"})
+_WRITES = frozenset({"setattr", "update", "setdefault"})
 _MAKES_MODULES = frozenset({"__path__", "meta_path", "path_hooks", "declare_namespace", "initpkg"})
 _LOADS = frozenset(
     {"import_module", "__import__", "import_string", "spec_from_file_location", "run_path", "run_module"}
@@ -44,6 +46,8 @@ def module_of(text: bytes, body: list[ast.stmt]) -> Module:
         is_open="__getattr__" in names or fills_itself or not _OPENS.isdisjoint(uses.identifiers),
         makes_modules=uses.has_module_table or not _MAKES_MODULES.isdisjoint(uses.identifiers),
         may_gain_names=any(map(_passes_module, calls)) or any(map(_calls_function, body)),
+        binders=joined(_binders(at_top) if _REACHES_OUT & uses.identifiers else ()),
+        applied=joined(_applied(at_top)),
         injects=sorted(uses.injects),
         patches=sorted(uses.patches),
         words=joined(words),
@@ -138,7 +142,7 @@ def _loaded_folders(uses: _Uses, words: set[str]) -> Iterator[str]:
     """A name that is merely passed to a loader is written somewhere else, and counts there."""
     loads = not _LOADS.isdisjoint(uses.identifiers)
     lists_code = _LISTS & uses.identifiers and (
-        "__file__" in uses.identifiers or "py" in words or ".py" in uses.strings
+        "__file__" in uses.identifiers or "py" in words or any(text.endswith(".py") for text in uses.strings)
     )
     if _DISCOVERS & uses.identifiers or (loads and lists_code):
         yield from (OWN_FOLDER, *words, *uses.imported.values())
@@ -184,6 +188,20 @@ def _bound(body: list[ast.stmt], prefix: str) -> Iterator[str]:
             yield from _bound(node.body, f"{prefix}{node.name}.")
             if any(chain(base)[-1] not in ("object", "TestCase") for base in node.bases):
                 yield f"{prefix}{node.name}.*"
+
+
+def _binders(at_top: list[ast.AST]) -> Iterator[str]:
+    for function in (node for node in at_top if isinstance(node, FUNCTIONS)):
+        used = identifiers([function])
+        stores = (isinstance(one, ast.Subscript) and isinstance(one.ctx, ast.Store) for one in ast.walk(function))
+        if _REACHES_OUT & used and (_WRITES & used or any(stores)):
+            yield function.name
+
+
+def _applied(at_top: list[ast.AST]) -> Iterator[str]:
+    for node in at_top:
+        for one in [node] if isinstance(node, ast.Call) else getattr(node, "decorator_list", ()):
+            yield chain(one.func if isinstance(one, ast.Call) else one)[-1]
 
 
 def _passes_module(call: ast.Call) -> bool:

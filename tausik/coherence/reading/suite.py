@@ -24,6 +24,8 @@ _NEEDS_NONE = re.compile(
 ).search
 _KNOWS_ITS_NAME = re.compile(r"request|_testMethodName|id|__doc__|\w*(snapshot|regression|golden|image_comp|vcr)\w*")
 _SPEAKS_OF_TESTS = re.compile(r"Test(s|Case|Base|Mixin)?$|^Test|Case$").search
+_IS_REQUEST = re.compile(r"(get|head|post|put|patch|delete|options|request|submit|follow)(_json|_response)?").fullmatch
+_IS_EXPECTATION = re.compile(r"expect|assert").match
 _PYTESTS_NAMING = Naming()
 _SETS_THE_STAGE = re.compile(rb"autouse|pytestmark|def (setup|teardown)|importorskip|import \*").search
 
@@ -164,7 +166,10 @@ class _Reader:
         if _NEEDS_NONE(written.decode("utf-8", "replace")) or not all(map(_only_marks, test.decorator_list)):
             return None
         given = {parameter.arg for parameter in parameters(test)}
-        for called in (chain(node.func) for node in ast.walk(test) if isinstance(node, ast.Call)):
+        for call in (node for node in ast.walk(test) if isinstance(node, ast.Call)):
+            if _states_outcome(call):
+                return None
+            called = chain(call.func)
             is_inherited = called[0] == "self" and len(called) == 2 and called[1] not in self._members
             if is_inherited or called[-1].startswith(("test", "skip", "xfail")) or called in {(one,) for one in given}:
                 return None
@@ -214,6 +219,12 @@ def _only_marks(decorator: ast.expr) -> bool:
     """Any other may register the test under another name, or do the checking."""
     parts = chain(decorator.func if isinstance(decorator, ast.Call) else decorator)
     return not {"mark", "patch", "staticmethod", "classmethod", "unittest"}.isdisjoint(parts)
+
+
+def _states_outcome(call: ast.Call) -> bool:
+    """As WebTest's `app.get(url, status=404)` does."""
+    is_request = _IS_REQUEST(chain(call.func)[-1])
+    return any(_IS_EXPECTATION(one.arg or "") or (is_request and one.arg == "status") for one in call.keywords)
 
 
 def _header_end(definition: _Definition) -> int:
