@@ -85,7 +85,11 @@ class Modules:
 
     def gaps(self, starts: Sequence[str], module: str, names: Sequence[str]) -> list[Gap]:
         """What is missing from whichever folder the import starts."""
-        found = [self._gaps(start, module.split(".") if module else [], names) for start in starts]
+        parts = module.split(".") if module else []
+        holders = [start for start in starts if join(start, "/".join(parts)) in self._places]
+        if holders and parts:  # a portion of a namespace that lacks the module is no rival
+            starts = [start for start in starts if start in holders or self.file_of(join(start, parts[0]))]
+        found = [self._gaps(start, parts, names) for start in starts]
         if not found or not all(found):
             return []
         lacked = [{gap.name for gap in gaps} for gaps in found]

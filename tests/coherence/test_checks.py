@@ -194,6 +194,14 @@ FAULTS = {
         {"tests/__init__.py": "", "tests/old.py": "X = 1\n"},
         "warn orphan-module tests/old.py:1",
     ),
+    "a name in one portion of a namespace": (
+        {"acme/one.py": "", "tests/more/acme/two.py": "", INIT: "from acme.one import gone\n"},
+        f"warn missing-name {INIT}:1",
+    ),
+    "a module of a package that only patches the standard library": (
+        {INIT: "if 'ipdb' in sys.modules:\n    sys.modules['pdb'] = ipdb\n", TESTS: "import shop.gone\n"},
+        f"block missing-module {TESTS}:1",
+    ),
 }
 LOOK_ALIKES = {
     "a guarded import": {INIT: "try:\n    import shop.fast\nexcept ImportError:\n    pass\n"},
@@ -337,6 +345,7 @@ def test_a_look_alike_is_fine(tmp_path, files):
 @pytest.mark.parametrize("save", [lambda text: f"\ufeff{text}", lambda text: text.replace("\n", "\r\n")])
 def test_a_byte_order_mark_and_line_ends_change_nothing(tmp_path, save):
     names = ("a module", "a script's function", "a test defined twice", "an anchor", "a cited test")
+    names += ("a page in a toctree", "a page in the navigation", "a version in setup.cfg")
     files = SHOP | {path: text for name in names for path, text in FAULTS[name][0].items()}
     write(tmp_path, {path: save(text) for path, text in files.items()})
     assert sorted(found(tmp_path)) == sorted(FAULTS[name][1] for name in names)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 
 from tausik.coherence.reading.facts import AT_TOP, CONDITIONAL, GUARDED, IN_FUNCTION, OWN_FOLDER, SOME_FOLDER, Module
@@ -9,7 +10,7 @@ from tausik.coherence.reading.words import in_prose, joined
 from tausik.selection.syntax.module import FUNCTIONS, all_statements, chain, inner_statements, normalise, parse
 
 _SCOPES = (*FUNCTIONS, ast.ClassDef)
-_TELLING = (ast.Name, ast.Constant, ast.Attribute, ast.Call, ast.alias, ast.Global)
+_TELLING = (ast.Name, ast.Constant, ast.Attribute, ast.Call, ast.alias, ast.Global, ast.Subscript, ast.Compare)
 _CATCHES = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
 _OPENS = frozenset({"globals", "exec", "global_enum", "_convert_", "f_globals", "__globals__"})
 _REACHES_OUT = frozenset({"f_globals", "f_locals", "__globals__", "modules"})
@@ -102,6 +103,7 @@ class _Uses:
         self.has_module_table = self.loads_siblings = False
         self.imported: dict[str, str] = {}
         self._set: set[tuple[tuple[str, ...], str | None]] = set()  # in what, and which name if that is known
+        self._harmless: set[ast.AST] = set()  # mentions of sys.modules that cannot make a module of the project's
         for node in flattened(body):
             if isinstance(node, _TELLING):
                 self._take(node)
@@ -123,7 +125,7 @@ class _Uses:
                 self._set.add((chain(node.value), node.attr))
             elif node.attr == "__dict__":
                 self._set.add((chain(node.value), None))
-            elif node.attr == "modules":
+            elif node.attr == "modules" and node not in self._harmless:
                 self.has_module_table |= chain(node.value)[-1].endswith("sys")
         elif isinstance(node, ast.Call):
             if chain(node.func)[-1] in _LOADS:
@@ -131,6 +133,11 @@ class _Uses:
             elif node.args and chain(node.func)[-1] in ("setattr", "vars"):
                 name = getattr(node.args[1], "value", None) if node.args[1:] else None
                 self._set.add((chain(node.args[0]), name if isinstance(name, str) else None))
+        elif isinstance(node, ast.Subscript):
+            if isinstance(node.slice, ast.Constant) and node.slice.value in sys.stdlib_module_names:
+                self._harmless.add(node.value)
+        elif isinstance(node, ast.Compare):
+            self._harmless.update(node.comparators)
         elif isinstance(node, ast.alias):
             self.imported[node.asname or node.name.partition(".")[0]] = node.name.rpartition(".")[2]
             self.has_module_table |= node.name == "modules"
