@@ -139,7 +139,7 @@ def test_a_test_that_no_commit_has_had_a_reopened_task_and_an_altered_receipt(cl
     closed.write({".tausik/receipts/job.json": "{}"})
     assert audit()["not_examined"][0].startswith("the receipt of job")
     assert run(["task", "reopen", "job"]) == 0
-    assert audit() == {"tasks": 0, "citations": [], "not_examined": []}
+    assert audit() == {"tasks": 0, "citations": [], "not_examined": [], "imported": []}
 
 
 def test_coherence_and_its_hook_tell_of_a_cited_test_that_goes(closed):
