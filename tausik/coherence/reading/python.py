@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 
 from tausik.coherence.reading.facts import AT_TOP, CONDITIONAL, GUARDED, IN_FUNCTION, OWN_FOLDER, SOME_FOLDER, Module
@@ -9,9 +10,11 @@ from tausik.coherence.reading.words import in_prose, joined
 from tausik.selection.syntax.module import FUNCTIONS, all_statements, chain, inner_statements, normalise, parse
 
 _SCOPES = (*FUNCTIONS, ast.ClassDef)
-_TELLING = (ast.Name, ast.Constant, ast.Attribute, ast.Call, ast.alias, ast.Global)
+_TELLING = (ast.Name, ast.Constant, ast.Attribute, ast.Call, ast.alias, ast.Global, ast.Subscript, ast.Compare)
 _CATCHES = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
 _OPENS = frozenset({"globals", "exec", "global_enum", "_convert_", "f_globals", "__globals__"})
+_REACHES_OUT = frozenset({"f_globals", "f_locals", "__globals__", "modules"})
+_WRITES = frozenset({"setattr", "update", "setdefault"})
 _MAKES_MODULES = frozenset({"__path__", "meta_path", "path_hooks", "declare_namespace", "initpkg"})
 _LOADS = frozenset(
     {"import_module", "__import__", "import_string", "spec_from_file_location", "run_path", "run_module"}
@@ -23,7 +26,7 @@ _PREFIX = re.compile(
 ).fullmatch  # of a computed name
 _ONLY_READS_A_NAME = frozenset({"getLogger", "get_logger", "Flask", "Blueprint", "Celery", "version", "get_tracer"})
 _VERSIONS = frozenset({"__version__", "release"})
-_IS_CHECK = re.compile(r"_*(assert|verify|expect)|(raises|warns|fail)$").match
+_IS_CHECK = re.compile(r"_*(assert|verify|expect|(Assert|Expect)[A-Z])|(raises|warns|fail)$").match
 
 
 def read(text: bytes) -> tuple[Module]:
@@ -44,6 +47,8 @@ def module_of(text: bytes, body: list[ast.stmt]) -> Module:
         is_open="__getattr__" in names or fills_itself or not _OPENS.isdisjoint(uses.identifiers),
         makes_modules=uses.has_module_table or not _MAKES_MODULES.isdisjoint(uses.identifiers),
         may_gain_names=any(map(_passes_module, calls)) or any(map(_calls_function, body)),
+        binders=joined(_binders(at_top) if _REACHES_OUT & uses.identifiers else ()),
+        applied=joined(_applied(at_top)),
         injects=sorted(uses.injects),
         patches=sorted(uses.patches),
         words=joined(words),
@@ -98,6 +103,7 @@ class _Uses:
         self.has_module_table = self.loads_siblings = False
         self.imported: dict[str, str] = {}
         self._set: set[tuple[tuple[str, ...], str | None]] = set()  # in what, and which name if that is known
+        self._harmless: set[ast.AST] = set()  # mentions of sys.modules that cannot make a module of the project's
         for node in flattened(body):
             if isinstance(node, _TELLING):
                 self._take(node)
@@ -119,7 +125,7 @@ class _Uses:
                 self._set.add((chain(node.value), node.attr))
             elif node.attr == "__dict__":
                 self._set.add((chain(node.value), None))
-            elif node.attr == "modules":
+            elif node.attr == "modules" and node not in self._harmless:
                 self.has_module_table |= chain(node.value)[-1].endswith("sys")
         elif isinstance(node, ast.Call):
             if chain(node.func)[-1] in _LOADS:
@@ -127,6 +133,11 @@ class _Uses:
             elif node.args and chain(node.func)[-1] in ("setattr", "vars"):
                 name = getattr(node.args[1], "value", None) if node.args[1:] else None
                 self._set.add((chain(node.args[0]), name if isinstance(name, str) else None))
+        elif isinstance(node, ast.Subscript):
+            if isinstance(node.slice, ast.Constant) and node.slice.value in sys.stdlib_module_names:
+                self._harmless.add(node.value)
+        elif isinstance(node, ast.Compare):
+            self._harmless.update(node.comparators)
         elif isinstance(node, ast.alias):
             self.imported[node.asname or node.name.partition(".")[0]] = node.name.rpartition(".")[2]
             self.has_module_table |= node.name == "modules"
@@ -138,7 +149,7 @@ def _loaded_folders(uses: _Uses, words: set[str]) -> Iterator[str]:
     """A name that is merely passed to a loader is written somewhere else, and counts there."""
     loads = not _LOADS.isdisjoint(uses.identifiers)
     lists_code = _LISTS & uses.identifiers and (
-        "__file__" in uses.identifiers or "py" in words or ".py" in uses.strings
+        "__file__" in uses.identifiers or "py" in words or any(text.endswith(".py") for text in uses.strings)
     )
     if _DISCOVERS & uses.identifiers or (loads and lists_code):
         yield from (OWN_FOLDER, *words, *uses.imported.values())
@@ -186,6 +197,20 @@ def _bound(body: list[ast.stmt], prefix: str) -> Iterator[str]:
                 yield f"{prefix}{node.name}.*"
 
 
+def _binders(at_top: list[ast.AST]) -> Iterator[str]:
+    for function in (node for node in at_top if isinstance(node, FUNCTIONS)):
+        used = identifiers([function])
+        stores = (isinstance(one, ast.Subscript) and isinstance(one.ctx, ast.Store) for one in ast.walk(function))
+        if _REACHES_OUT & used and (_WRITES & used or any(stores)):
+            yield function.name
+
+
+def _applied(at_top: list[ast.AST]) -> Iterator[str]:
+    for node in at_top:
+        for one in [node] if isinstance(node, ast.Call) else getattr(node, "decorator_list", ()):
+            yield chain(one.func if isinstance(one, ast.Call) else one)[-1]
+
+
 def _passes_module(call: ast.Call) -> bool:
     arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
     return chain(call.func)[-1] not in _ONLY_READS_A_NAME and ("__name__",) in map(chain, arguments)
@@ -208,6 +233,9 @@ def _functions_that(body: list[ast.stmt], does: Callable[[ast.stmt], bool]) -> I
     for one in all_statements(body, stop_at=FUNCTIONS):
         if isinstance(one, FUNCTIONS) and not one.name.startswith(("test", "__")):
             yield from [one.name] if any(map(does, all_statements(one.body))) else ()
+        elif isinstance(one, ast.ClassDef):  # a context manager that judges its block
+            exits = [inner for inner in one.body if getattr(inner, "name", "") in ("__exit__", "__aexit__")]
+            yield from [one.name] if any(map(does, all_statements(exits))) else ()
 
 
 def _versions(nodes: Iterable[ast.AST]) -> Iterator[tuple[int, str, str]]:
