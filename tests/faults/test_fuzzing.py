@@ -10,6 +10,7 @@ import click
 import pytest
 
 from fuzzing import altered, as_bytes, bounded, damaged, noise, rounds
+from scratch import git
 from tausik.agents.server import calls
 from tausik.cli import main
 from tausik.coherence import baseline
@@ -18,6 +19,7 @@ from tausik.errors import TausikError
 from tausik.proof import keys, receipts
 from tausik.proof.suites import NO_RUN
 from tausik.work import evidence
+from tausik.work.links import DONE, TASK
 
 USER_SETTINGS = """\
 gates.own = {command = "true a", trigger = ["verify"], severity = "warn", files = ["*.py"], timeout = 3}
@@ -127,6 +129,15 @@ def test_an_export(root, tausik, survives, chance):
         file.write_bytes(as_bytes(text := damaged(pages[file], chance)))
         survives("knowledge", "restore", "--from=out", given=text)
         file.write_text(pages[file], "utf-8")
+
+
+def test_trailers(root, tausik, survives, chance):
+    tausik("task add Job --slug job")
+    for _ in rounds(5):
+        text = damaged(f"{TASK}: job\n{DONE}: job\n", chance).replace("\0", "")
+        (root.parent / "message").write_bytes(as_bytes(f"Work\n\n{text}"))
+        git(root, "commit", "--quiet", "--allow-empty", "--file=../message")
+        survives("check", "--range=HEAD~1..HEAD", given=text)
 
 
 def test_a_receipt_that_anybody_has_signed(working, at_work, survives, chance, monkeypatch):
