@@ -36,6 +36,9 @@ class Matcher:
         if self._is_regex:
             found = self._in_a_process(distinct) if distinct else {}
         else:
+            # The shortened forms make a slow pattern, and few texts need it.
+            whole = re.compile("|".join(map(re.escape, spellings(self._pattern))), re.IGNORECASE).search
+            distinct = [text for text in distinct if "..." in text or whole(text)]
             found = spans.spans_in(distinct, "|".join(_forms(self._pattern)), re.IGNORECASE)
         return {distinct[number]: where for number, where in found.items()}
 
