@@ -3,9 +3,9 @@
 
     commands.py [--tausik PATH] [--repetitions 15] [--python PY]
 
-Needs uv and GNU time. The usual size is 1,500 tasks with 4,400 journal lines and 1,350 receipts, 5,000 memories and 1,000
-runs. Each figure is a ratio to `python -c "import sqlite3,json,argparse"`, measured in turn with it. Commands that run
-tests, or read or write the whole project, have benchmarks of their own.
+Needs uv and GNU time. The usual size is 1,500 tasks with 4,400 journal lines and 1,350 receipts, 5,000 memories and
+1,000 runs. Each figure is a ratio to `python -c "import sqlite3,json,argparse"`, measured in turn with it. Commands
+that run tests, or read or write the whole project, have benchmarks of their own.
 """
 
 import argparse
