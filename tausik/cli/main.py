@@ -25,6 +25,7 @@ COMMANDS = {
     **dict.fromkeys(("dead-end", "explore"), "learning"),
     **dict.fromkeys(("epic", "story"), "groups"),
     **dict.fromkeys(("events", "roadmap", "status"), "overview"),
+    **dict.fromkeys(("hook", "hosts"), "hosts"),
     **dict.fromkeys(("init", "key"), "setup"),
     **dict.fromkeys(("prove", "receipt", "verify"), "proof"),
 }

@@ -29,7 +29,7 @@ class Checker:
 
     def project(self, table: object) -> dict[str, Any]:
         own = {"require_task": self._flag, "inputs": self._inputs, "coherence": self._coherence}
-        return self._fields("", table, **own, **self._in_every_tier())
+        return self._fields("", table, **own, **self._for_agents(), **self._in_every_tier())
 
     def user(self, table: object) -> dict[str, Any]:
         return self._fields("", table, **self._in_every_tier())
@@ -41,6 +41,26 @@ class Checker:
 
     def _in_every_tier(self) -> dict[str, Callable[[str, Any], object]]:
         return {"gates": self._gates, "prove": self._prove, "publication": self._publication}
+
+    def _for_agents(self) -> dict[str, Callable[[str, Any], object]]:
+        return {
+            "write_gate": self._flag,
+            "output_mode": lambda key, word: self._choice(key, word, ("normal", "caveman")),
+            "read_ledger": lambda key, table: self._fields(key, table, enabled=self._flag, window_calls=self._count),
+            "output_cap_bytes": lambda key, size: size if size == 0 else self._count(key, size, least=1000),
+            "host_differences": self._differences,
+        }
+
+    def _differences(self, key: str, value: object) -> dict[str, str]:
+        for name, reason in self.table(key, value).items():
+            if "." not in name or not isinstance(reason, str) or not reason.strip():
+                raise self.invalid(f"{key}.{name}", "must give a reason", 'Write for example: "cursor.stop" = "why"')
+        return {name.lower(): reason for name, reason in self.table(key, value).items()}
+
+    def _count(self, key: str, value: object, least: int = 1) -> int:
+        if isinstance(value, bool) or not isinstance(value, int) or value < least:
+            raise self.invalid(key, f"must be a whole number, at least {least}", "Write it without quotes.")
+        return value
 
     def _fields(self, key: str, value: object, **readers: Callable[[str, Any], object]) -> dict[str, Any]:
         fields = {}

@@ -9,7 +9,7 @@ from tausik.config.plugins import entry_points
 from tausik.config.schema import COMMIT, TASK_DONE, VERIFY
 from tausik.config.settings import Settings
 from tausik.errors import describe
-from tausik.gates import api, ruff
+from tausik.gates import api, parity, ruff
 from tausik.gates.api import Gate
 from tausik.gates.command import words_of
 
@@ -40,7 +40,7 @@ def declared(*plugins: object) -> list[InForce]:
                     raise ValueError(f"there is a gate named {gate.name} already")
                 found[gate.name] = InForce(gate, source, {}, None)
 
-    for plugin in (ruff, *plugins):
+    for plugin in (ruff, parity, *plugins):
         add(plugin, "built in")
     for point in entry_points():
         source = f"package {point.dist.name if point.dist else point.name}"

@@ -17,6 +17,7 @@ from tausik.gates.registry import declared, in_force
 from tausik.gates.weakening import standing_weakenings
 from tausik.git.commands import ask
 from tausik.git.worktrees import find_worktree
+from tausik.hosts import coverage
 from tausik.proof import keys
 from tausik.reasons import counted
 from tausik.selection.index import DamagedIndexError, Index, cache_folder
@@ -129,6 +130,25 @@ def _hooks(root: Path) -> Iterator[Result]:
         yield Result(OK, f"installed, under {ask(root, '--version').decode().strip()}")
 
 
+def _hosts(root: Path) -> Iterator[Result]:
+    for name, cells in coverage.matrix(root).items():
+        grouped: dict[tuple[str, str | None], list[str]] = {}
+        for rule, cell in (cells or {}).items():
+            grouped.setdefault(cell[:2], []).append(rule)
+        for (state, why), rules in grouped.items():
+            listed = ", ".join(rules)
+            if state == coverage.MISSING:
+                yield Result(
+                    PROBLEM, f"{name} lacks {listed}: {why}", f"Put that right, or run `tausik init --ide {name}`."
+                )
+            elif state in (coverage.YES, coverage.CONDITIONAL):
+                yield Result(OK, f"{name} has {listed}{f', {why}' if why else ''}")
+            elif state == coverage.DECLARED or (state == coverage.OFF and "no-task" in rules):
+                yield Result(
+                    WARNING, f"{name} goes without {listed}: {why or 'switched off'}", "Undo it, unless it is meant."
+                )
+
+
 def _key(root: Path) -> Iterator[Result]:
     file = keys.key_file()
     if not file.exists():
@@ -175,6 +195,7 @@ _CHECKS = {
     "plugin": _plugin,
     "settings": _settings,
     "hooks": _hooks,
+    "hosts": _hosts,
     "key": _key,
     "database": _database,
     "cache": _cache,

@@ -7,6 +7,7 @@ from contextlib import suppress
 from tausik.config.schema import COMMIT, TASK_DONE
 from tausik.errors import TausikError
 from tausik.gates.api import FAILED, NOT_APPLICABLE, PASSED, Change, Gate, Result, hookimpl
+from tausik.gates.parity import HOST_FILES
 from tausik.gates.verdicts import SCOPE, Verdict
 from tausik.patterns import matches
 from tausik.reasons import Reason, capped
@@ -34,7 +35,11 @@ def breach(task: Task, verdicts: Iterable[Verdict]) -> Iterator[Reason]:
 
 
 def _is_inits(change: Change, path: str) -> bool:
-    """The first task may start before the hooks that `tausik init` added are committed."""
+    """The first task may start before the hooks and the hosts' files that `tausik init` added are committed."""
+    if matches(path, HOST_FILES):
+        from tausik.hosts.deployment import is_generated  # brings in a TOML editor
+
+        return is_generated(change.root, path, change.baseline.committed_text(path) or b"")
     if posixpath.basename(path) != ".pre-commit-config.yaml" or not (change.root / path).is_file():
         return False
     from tausik.config.hooks import without_ours  # brings in a YAML parser
