@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tausik.cli.options import ListsCommand, emit_listing, project, together, view_options
+from tausik.cli.options import ListsCommand, emit_listing, project, task_slugs, together, view_options
 from tausik.cli.output import emit, emit_reply, hint, json_option
 from tausik.replies.tasks import in_full, journal_of, logged, plain, said, started, steps_of
 from tausik.work import editing, tasks
@@ -20,7 +20,7 @@ def task() -> None:
 
 
 task.command_class = ListsCommand
-_slug = together(click.argument("slug"), json_option)
+_slug = together(click.argument("slug", shell_complete=task_slugs), json_option)
 _fields = together(
     click.option("--goal", help="What is true when it is done."),
     click.option("--ac", "--acceptance-criteria", "criteria", multiple=True, help="A criterion. Repeat for more."),

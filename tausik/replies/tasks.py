@@ -13,6 +13,7 @@ _LABELS = {"defect_of": "Defect of", "tracker_refs": "Tickets", "completed_at": 
 _SHOWN = (
     *("reason", "goal", "story", "role", "stack", "complexity", "defect_of", "tracker_refs", "scope_paths", "scope"),
     *("scope_exclude", "relevant_files", "rollback_plan", "attempts", "started_at", "completed_at"),
+    *("started_model", "done_model"),
 )
 
 
@@ -57,6 +58,7 @@ def _described(shown: Shown) -> Iterator[str]:
     yield f"{found.slug} [{found.status}] {found.title}"
     values = {name: getattr(found, name) for name in _SHOWN}
     values |= {
+        "imported": found.imported_at and "closed in the original TAUSIK, and not proven here",
         "worktree": (found.claimed_by or "").split("/")[0],
         "baseline": shown.baseline,
         "after": shown.depends_on,

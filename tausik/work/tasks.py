@@ -5,8 +5,9 @@ import sqlite3
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tausik.errors import TausikError
 from tausik.git.worktrees import worktree_exists, worktree_id
-from tausik.store.database import reading
+from tausik.store.database import reading, select
 from tausik.work.listing import Listing, View, listing
 from tausik.work.records import require_init, unknown
 
@@ -45,6 +46,9 @@ class Task(NamedTuple):
     created_at: str
     started_at: str | None
     completed_at: str | None
+    started_model: str | None
+    done_model: str | None
+    imported_at: str | None  # if it was closed in the original TAUSIK, and so not proven
 
     @property
     def declaration(self) -> list[str]:
@@ -89,10 +93,23 @@ def show(root: Path, slug: str) -> Shown:
         return Shown(task, baseline and baseline[0], [other for (other,) in after], journal)
 
 
+def refuse_if_imported(root: Path, slug: str) -> None:
+    """For what needs the task's receipt."""
+    if select(root, "SELECT 1 FROM tasks WHERE slug = ? AND imported_at IS NOT NULL", slug):
+        message = f"{slug} is imported, not proven: it was closed in the original TAUSIK, and has no receipt"
+        raise TausikError("task-imported", message, f"To prove it, run `tausik task reopen {slug}`, and close it here.")
+
+
 def active(root: Path) -> Task | None:
     """The task that this worktree has claimed."""
     with reading(root) as db:
         return find(root, db, "claimed_by = ?", worktree_id(root))
+
+
+def slugs_from(root: Path, start: str) -> list[str]:
+    """Those that begin so. With nothing to go by, the open tasks alone."""
+    query = "SELECT slug FROM tasks WHERE instr(slug, ?) = 1 AND (? OR status NOT IN ('done', 'obsolete'))"
+    return [slug for (slug,) in select(root, query, start, bool(start))]
 
 
 def waits_for(db: sqlite3.Connection, task: Task) -> list[str]:
