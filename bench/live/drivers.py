@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from model import NAME, ToolCall
 
-KEY, PROMPT = "dummy", "Follow the script."
+KEY, PROMPT, PORT = "dummy", "Follow the script.", 4096
 
 
 class Launch(NamedTuple):
     arguments: list[str]
     variables: dict[str, str]
     files: dict[str, str]  # in HOME
+    server: tuple[str, ...] = ()  # the arguments of one that is started first
 
 
 class Driver(NamedTuple):
@@ -46,21 +47,27 @@ def _codex(url: str, root: Path) -> Launch:
     return Launch(arguments, {"SCRIPTED_KEY": KEY}, {".codex/config.toml": settings})
 
 
-def _qwen(url: str, _root: Path) -> Launch:
+def _qwen(url: str, root: Path) -> Launch:
     variables = {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_MODEL": NAME, "OPENAI_API_KEY": KEY}
     settings = {"privacy": {"usageStatisticsEnabled": False}, "general": {"enableAutoUpdate": False}}
+    settings |= {"security": {"folderTrust": {"enabled": True}}}
+    files = {".qwen/settings.json": settings, ".qwen/trustedFolders.json": {str(root): "TRUST_FOLDER"}}
     arguments = ["--auth-type=openai", "--approval-mode=yolo", PROMPT]
-    return Launch(arguments, variables, {".qwen/settings.json": json.dumps(settings)})
+    return Launch(arguments, variables, {path: json.dumps(value) for path, value in files.items()})
 
 
 def _plugin_host(name: str, package: str) -> Driver:
     def launch(url: str, _root: Path) -> Launch:
         provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1", "apiKey": KEY}}
         settings = {"provider": {"scripted": provider | {"models": {NAME: {}}}}, "model": f"scripted/{NAME}"}
+        settings |= {"enabled_providers": ["scripted"], "snapshot": False}
         settings |= {"permission": {"edit": "allow", "bash": "allow", "tausik_*": "allow"}}
         variables = {f"{name.upper()}_DISABLE_{what}": "1" for what in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD")}
-        variables["npm_config_offline"] = "true"
-        return Launch(["run", PROMPT], variables, {f".config/{name}/{name}.json": json.dumps(settings)})
+        variables |= {"npm_config_offline": "true", "KILO_TELEMETRY_LEVEL": "off"}
+        files = {f".config/{name}/{name}.json": json.dumps(settings)}
+        # `run` alone ends when the agent stops, before it can be told anything.
+        arguments = ["run", f"--attach=http://127.0.0.1:{PORT}", PROMPT]
+        return Launch(arguments, variables, files, ("serve", "--hostname=127.0.0.1", f"--port={PORT}"))
 
     return Driver(
         package,

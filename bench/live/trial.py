@@ -17,7 +17,8 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Generator
+import time
+from collections.abc import Callable, Generator
 from pathlib import Path
 
 from drivers import DRIVERS, Driver
@@ -104,7 +105,11 @@ def try_host(name: str, modules: Path, folder: Path) -> None:
         file.write_text(text)
     for made in (home, captured, folder / "tmp"):
         made.mkdir(exist_ok=True)
-    variables = {"HOME": str(home), "TMPDIR": str(folder / "tmp"), "PATH": f"{modules / '.bin'}:/usr/local/bin:/usr/bin:/bin"}
+    variables = {
+        "HOME": str(home),
+        "TMPDIR": str(folder / "tmp"),
+        "PATH": f"{modules / '.bin'}:/usr/local/bin:/usr/bin:/bin",
+    }
 
     def call(*command: str) -> str:
         return subprocess.run(command, cwd=root, env=variables, check=True, capture_output=True, text=True).stdout
@@ -118,9 +123,21 @@ def try_host(name: str, modules: Path, folder: Path) -> None:
     tapped = f'if [ "$1" = hook ]; then tee {shlex.quote(str(captured))}/"$(date +%s%N)-$2" | {alias} "$@"; '
     call("git", "config", "alias.tausik", f'!f() {{ {tapped} else {alias} "$@"; fi; }}; f')
     with open(folder / "host.log", "w") as log:
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-        subprocess.run([name, *launch.arguments], cwd=root, env=variables | launch.variables, timeout=240, **pipes)
+        how = {"cwd": root, "env": variables | launch.variables, "stdin": subprocess.DEVNULL, "stdout": log}
+        if launch.server:  # it ends with the namespace
+            subprocess.Popen([name, *launch.server], stderr=log, **how)
+            wait_until(lambda: "listening" in (folder / "host.log").read_text())
+        subprocess.run([name, *launch.arguments], timeout=600, stderr=log, **how)
+        if launch.server:
+            wait_until(lambda: len(list(captured.glob("*-stop"))) > 1)
+            time.sleep(10)  # for a second notice, which must not come
     (folder / "seen.json").write_text(json.dumps(seen))
+
+
+def wait_until(condition: Callable[[], bool], seconds: float = 90) -> None:
+    end = time.monotonic() + seconds
+    while not condition() and time.monotonic() < end:
+        time.sleep(0.2)
 
 
 def record(name: str, version: str, rules: list[str], folder: Path) -> None:

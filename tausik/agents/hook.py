@@ -38,7 +38,9 @@ def run(arguments: Sequence[str]) -> int:
     except Exception as error:
         sys.excepthook(*sys.exc_info())
         _complain(TausikError("internal", repr(error), "This is a bug in TAUSIK. Report it with the traceback."))
-    return REFUSED if WRITE in words and not is_set(SKIP) else FAILED
+    if WRITE not in words:
+        return FAILED
+    return 0 if is_set(SKIP) else REFUSED  # the host's line turns every other code into a refusal
 
 
 def is_set(variable: str) -> bool:
@@ -99,8 +101,9 @@ def _say(event: str, call: Call, text: str | None) -> None:
         return
     elif event == START:
         answer = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
-    elif event == OUTPUT and call.host.name == CLAUDE:
-        output = {**call.payload["tool_response"], "stdout": text, "stderr": ""}
+    elif event == OUTPUT and call.host.name != "codex":  # which shows the reason of a block in the output's place
+        is_claude = call.host.name == CLAUDE
+        output = {**call.payload["tool_response"], "stdout": text, "stderr": ""} if is_claude else {"llmContent": text}
         answer = {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": output}}
     else:
         answer = {"decision": "block", "reason": text}

@@ -33,16 +33,17 @@ def admit(root: Path, call: Call, *, is_skipped: bool, fails_open: bool) -> None
         for project in dict.fromkeys(project for project, _ in places):
             _judge(project, [path for owner, path in places if owner == project])
     except TausikError as error:
-        from tausik.hosts.options import options_of
-
-        if fails_open and error.code.startswith("database-"):
-            return
-        try:
-            is_on = options_of(root).write_gate
-        except TausikError:
-            is_on = True
-        if is_on:
+        if not (fails_open and error.code.startswith("database-")) and not _is_switched_off(root):
             raise
+
+
+def _is_switched_off(root: Path) -> bool:
+    files = (root / name for name in ("pyproject.toml", "tausik.toml"))
+    if not any(file.is_file() and b"write_gate" in file.read_bytes() for file in files):
+        return False  # which spares a refusal the import of a TOML parser
+    from tausik.hosts.options import options_of
+
+    return not options_of(root).write_gate
 
 
 def _files(call: Call) -> Iterator[str]:
@@ -100,7 +101,7 @@ def _judge(root: Path, paths: list[str]) -> None:
     if outside := outside and _content_among(root, outside):
         more = f" (and {len(outside) - 1} more)" if outside[1:] else ""
         message = f"{outside[0]}{more} is outside the scope of {task.slug}: {' '.join(task.scope_paths)}"
-        fix = f"Leave it alone, or widen the scope: `tausik task update {task.slug} --scope-paths ...`."
+        fix = f"Leave it alone, or give the whole wider scope: `tausik task update {task.slug} --scope-paths PATH...`."
         raise TausikError("out-of-scope", message, fix)
 
 

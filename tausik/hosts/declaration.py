@@ -24,6 +24,7 @@ class Host(NamedTuple):
     lacks: dict[str, str]  # event -> why the host cannot have it
     condition: str = ""  # on which its hooks run, and which no file of the project shows
     folder: str = ""  # the variable that names the project, where hooks start in the agent's current folder
+    fallback: str = ""  # the rules file that it reads only where its own is absent
     second: int = 1  # in the unit of its timeouts
 
 
@@ -44,6 +45,7 @@ HOSTS = {
             | {"Bash": RUNS, "PowerShell": RUNS, "Read": READS},
             lacks={},
             folder="CLAUDE_PROJECT_DIR",
+            fallback="AGENTS.md",
         ),
         Host(
             "codex",
@@ -83,6 +85,7 @@ HOSTS = {
             tools={"write_file": EDITS, "edit": EDITS, "notebook_edit": EDITS}
             | {"run_shell_command": RUNS, "read_file": READS},
             lacks={},
+            condition="only once the user has approved them, or trusted the folder",
             folder="QWEN_PROJECT_DIR",
             second=1000,  # old builds take milliseconds, and new ones take 1000 and up as such
         ),
@@ -95,6 +98,7 @@ HOSTS = {
             hooks=".kilo/plugin/tausik.js",
             skills=".agents/skills",
             reviewer=".kilo/agents/tausik-reviewer.md",
+            fallback="CLAUDE.md",
             tools=_PLUGIN_TOOLS,
             lacks={},
         ),
@@ -107,6 +111,7 @@ HOSTS = {
             hooks=".opencode/plugins/tausik.js",
             skills=".agents/skills",
             reviewer=".opencode/agents/tausik-reviewer.md",
+            fallback="CLAUDE.md",
             tools=_PLUGIN_TOOLS,
             lacks={},
         ),

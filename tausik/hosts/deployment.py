@@ -3,7 +3,7 @@
 import codecs
 import os
 import shutil
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from tausik.hosts import alias
 from tausik.hosts.declaration import HOSTS, Host
 from tausik.hosts.layout import Placed, own_parts, shared_parts
 from tausik.hosts.options import Options, options_of
+from tausik.hosts.parts import Pointer
 
 _LARGEST_FILE = 1 << 20
 
@@ -36,12 +37,12 @@ def plan(root: Path, names: Collection[str], *, remove: bool = False) -> list[Ed
     others = [host for host in connected(root, options) if host.name not in names]
     named = [host for host in HOSTS.values() if host.name in names]
     staying = [host for host in HOSTS.values() if host in others or (host in named and not remove)]
-    steps = [one for host in named for one in parts_of(root, host, staying, options)]
+    steps = _pointers_first(one for host in named for one in parts_of(root, host, staying, options))
     if remove:
         steps = [one._replace(is_wanted=False) for one in reversed(steps)]
     touched = {_real(root, one.path) for one in steps}
     shared = (one for host in staying for one in _shared(root, host, staying, options) if one.is_wanted)
-    steps += [one for one in shared if _real(root, one.path) in touched]
+    steps += _pointers_first(one for one in shared if _real(root, one.path) in touched)
     edits = [edit for edit in _edits(root, steps, lambda path: read(root, path)) if edit.old != edit.new]
     for edit in edits:
         if not Path(_real(root, edit.path)).is_relative_to(top):
@@ -92,7 +93,7 @@ def is_generated(root: Path, path: str, before: bytes) -> bool:
     with suppress(TausikError):
         options = options_of(root)
         hosts = connected(root, options)
-        parts = (one for host in hosts for one in parts_of(root, host, hosts, options))
+        parts = _pointers_first(one for host in hosts for one in parts_of(root, host, hosts, options))
         steps = [one for one in parts if _real(root, one.path) == _real(root, path)]
         return any(edit.new.split() == read(root, path).split() for edit in _edits(root, steps, lambda _: before))
     return False
@@ -120,7 +121,15 @@ def naming(path: str) -> Iterator[None]:
 
 
 def _shared(root: Path, host: Host, hosts: Collection[Host], options: Options) -> list[Placed]:
-    return shared_parts(host, [one for one in hosts if _real(root, one.rules) == _real(root, host.rules)], options)
+    readers, fallback = [one for one in hosts if _real(root, one.rules) == _real(root, host.rules)], ""
+    with suppress(TausikError):
+        fallback = read(root, host.fallback).decode(errors="replace").replace("\r\n", "\n") if host.fallback else ""
+    return shared_parts(host, readers, options, fallback)
+
+
+def _pointers_first(steps: Iterable[Placed]) -> list[Placed]:
+    """Another host's block would make the file look like one that was there before."""
+    return sorted(steps, key=lambda step: not isinstance(step.part, Pointer))
 
 
 def _edits(root: Path, steps: list[Placed], read_old: Callable[[str], bytes]) -> Iterator[Edit]:

@@ -23,7 +23,7 @@ from tausik.hosts.declaration import (
     Host,
 )
 from tausik.hosts.options import Options
-from tausik.hosts.parts import GENERATED, Block, JsonEntry, JsonHeader, JsonHook, Part, TomlEntry, WholeFile
+from tausik.hosts.parts import GENERATED, Block, JsonEntry, JsonHeader, JsonHook, Part, Pointer, TomlEntry, WholeFile
 
 _NAME, _STALE = "tausik", "tausik-brain"
 _SERVE = ["git", "tausik", "mcp"]
@@ -50,10 +50,12 @@ def own_parts(root: Path, host: Host, options: Options) -> list[Placed]:
     return [*_servers(root, host, options), *_hooks(host, options), reviewer]
 
 
-def shared_parts(host: Host, readers: Sequence[Host], options: Options) -> list[Placed]:
+def shared_parts(host: Host, readers: Sequence[Host], options: Options, fallback_text: str) -> list[Placed]:
     """`readers` are the connected hosts that have the same rules file."""
+    pointer = Placed(host.rules, Pointer(host.fallback, fallback_text), is_wanted=_has(host, RULES, options))
     skill = _markdown(f"name: {_NAME}\ndescription: {_SKILL}", "skill.md")
     return [
+        *[pointer] * bool(host.fallback),
         Placed(host.rules, Block(rules_text(readers, options)), [RULES], _has(host, RULES, options)),
         Placed(f"{host.skills}/{_NAME}/SKILL.md", WholeFile(skill), [SKILL], _has(host, SKILL, options)),
     ]
