@@ -50,11 +50,15 @@ def _task_lines(task: tasks.Task) -> Iterator[str]:
 
 
 def _memory(root: Path, room: int) -> str:
-    """Asked again for fewer lines, so that each section gives up its oldest, and the last one is not lost whole."""
-    lines = [_shortened(line) for line in block(root)]
-    while lines and (size := sum(len(line.encode()) for line in lines)) > room:
-        lines = [_shortened(line) for line in block(root, lines=min(len(lines) * room // size, len(lines) - 1))]
-    return "".join(lines)
+    """The longest section gives up its oldest, so that the last one is not lost whole."""
+    sections: list[list[str]] = []
+    for line in block(root):
+        if line.startswith("#"):
+            sections.append([])
+        sections[-1].append(_shortened(line))
+    while len((text := "".join(map("".join, sections))).encode()) > room:
+        max(sections, key=len).pop()
+    return text
 
 
 def _fitted(lines: Iterable[str], room: int, command: str) -> str:

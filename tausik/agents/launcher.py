@@ -15,10 +15,10 @@ def main() -> None:
         from tausik.agents import hook
 
         hook.main(sys.argv[2:])
-    sys.exit(_hand_over())
+    _hand_over()
 
 
-def _hand_over() -> int:
+def _hand_over() -> None:
     import subprocess
     from pathlib import Path
 
@@ -30,5 +30,5 @@ def _hand_over() -> int:
     os.environ["PATH"] = os.pathsep.join(dict.fromkeys([os.path.dirname(python), *folders]))
     command = [python, "-P", "-m", "tausik", *sys.argv[1:]]
     if os.name == "nt":  # where exec lets the caller go on at once
-        return subprocess.call(command)
+        sys.exit(subprocess.call(command))
     os.execv(python, command)

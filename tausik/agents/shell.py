@@ -8,7 +8,7 @@ UNKNOWN = "\0"  # in a word, for what only the shell can work out
 _SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|`[^`]*+`"
 _PIECE = rf"""'[^']*+'|"(?:{_SUBSTITUTION}|[^"\\]|\\.)*+"|\\.|{_SUBSTITUTION}"""
 _TOKEN = re.compile(
-    r"(?:[ \t\r]|\\\n)++|#[^\n]*+|\[\[\s[^\n]*?\]\]|\(\([^\n]*?\)\)"
+    r"(?:[ \t\r]|\\\n)++|#[^\n]*+|\[\[\s[^\n]{0,300}?\]\]|\(\([^\n]{0,300}?\)\)"
     r"|(?P<redirection>\d*+(?:<<<|<<-?|>>|>\||[<>]&|[<>](?!\())|&>>?)"
     rf"|(?P<word>(?:{_PIECE}|[^\s;&|()<>'\"\\])++)"
     r"|(?P<operator>&&|\|\||.)",

@@ -16,7 +16,7 @@ from tausik.hosts import alias
 from tausik.hosts.declaration import HOSTS, Host
 from tausik.hosts.layout import Placed, own_parts, shared_parts
 from tausik.hosts.options import Options, options_of
-from tausik.hosts.parts import Pointer
+from tausik.hosts.parts import Pointer, without_pointer
 
 _LARGEST_FILE = 1 << 20
 
@@ -90,12 +90,16 @@ def parts_of(root: Path, host: Host, hosts: Collection[Host], options: Options) 
 
 def is_generated(root: Path, path: str, before: bytes) -> bool:
     """Whether the file differs from `before` by just what `tausik init --ide` writes."""
-    with suppress(TausikError):
+
+    def words(data: bytes) -> list[str]:  # whether a pointer was due depends on the other file as it was then
+        return without_pointer(text_of(data)).split()
+
+    with suppress(TausikError), naming(path):
         options = options_of(root)
         hosts = connected(root, options)
-        parts = _pointers_first(one for host in hosts for one in parts_of(root, host, hosts, options))
+        parts = (one for host in hosts for one in parts_of(root, host, hosts, options))
         steps = [one for one in parts if _real(root, one.path) == _real(root, path)]
-        return any(edit.new.split() == read(root, path).split() for edit in _edits(root, steps, lambda _: before))
+        return any(words(edit.new) == words(read(root, path)) for edit in _edits(root, steps, lambda _: before))
     return False
 
 
@@ -123,7 +127,7 @@ def naming(path: str) -> Iterator[None]:
 def _shared(root: Path, host: Host, hosts: Collection[Host], options: Options) -> list[Placed]:
     readers, fallback = [one for one in hosts if _real(root, one.rules) == _real(root, host.rules)], ""
     with suppress(TausikError):
-        fallback = read(root, host.fallback).decode(errors="replace").replace("\r\n", "\n") if host.fallback else ""
+        fallback = read(root, host.fallback).decode(errors="replace") if host.fallback else ""
     return shared_parts(host, readers, options, fallback)
 
 

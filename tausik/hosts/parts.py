@@ -80,11 +80,15 @@ class Pointer(NamedTuple):
         return _POINTER.format(self.other) in text
 
     def put(self, text: str) -> str:
-        has_own_rules = re.sub(_POINTER.format(r"\S+"), "", Block("").drop(self.other_text)).strip()
+        has_own_rules = re.sub(f"(?s){BEGIN}.*{END}", "", without_pointer(self.other_text)).strip()
         return _POINTER.format(self.other) if has_own_rules and not text else text
 
     def drop(self, text: str) -> str:
         return "" if text == _POINTER.format(self.other) else text
+
+
+def without_pointer(text: str) -> str:
+    return re.sub(_POINTER.format(r"\w+\.md").strip(), "", text)
 
 
 class JsonEntry(NamedTuple):

@@ -173,17 +173,15 @@ def test_a_clone_needs_init_once(root, tausik, monkeypatch):
 
 
 def test_parity_blocks_a_difference_until_it_is_declared(working, at_work):
-    def parity():
-        gates = at_work("verify", code=int(is_blocked))["gates"]
+    def parity(code):
+        gates = at_work("verify", code=code)["gates"]
         return next(gate for gate in gates if gate["gate"] == "cross_model_parity")
 
     at_work(INIT, "claude,cursor")
     working.edit(".cursor/hooks.json", "tausik hook stop", "true")
-    is_blocked = True
-    assert "cursor.stop is missing, unlike on claude" in json.dumps(parity())
+    assert "cursor.stop is missing, unlike on claude" in json.dumps(parity(1))
     working.write({"tausik.toml": 'host_differences."cursor.stop" = "it loops"\n'})
-    is_blocked = False
-    assert parity()["outcome"] == "passed"
+    assert parity(0)["outcome"] == "passed"
     assert states(at_work, "cursor")["stop-notice"] == "declared"
 
 

@@ -140,7 +140,7 @@ def test_cursor_is_answered_once(root, scoped, hook, tausik):
         "echo 1 | tee -a one two > /dev/null",
         "sed -i 's/old/new/' a.txt sub/b.txt; sed -n p sub/c.md; sed -e s/a/b/ sub/c.md",
         "sed -i -e s/old/new/ sub/*.txt",
-        "cp a.txt sub; cp -r sub copy; mv a.txt moved",
+        "cp -r sub copy; cp a.txt sub; mv a.txt moved",
         "cp -t sub a.txt",
         "rm -rf sub absent",
         "(cd sub && touch x); touch y; cd sub; X=1 env touch ../z",
@@ -174,7 +174,7 @@ def test_any_command_line_is_read_quickly(tmp_path):
     start = time.process_time()
     for line in [*lines, *(piece * 20_000 for piece in ("(", "$(", "[[ ", '"$(', "`", "<<x ", "x > y;"))]:
         assert all(os.path.isabs(path) for path, _ in writes.of_command(line, str(tmp_path)))
-    assert time.process_time() - start < 5
+    assert time.process_time() - start < 4
 
 
 def test_the_deployed_line_runs_with_no_environment_and_imports_little(root, scoped, tausik, home):
