@@ -46,6 +46,7 @@ class Gate(NamedTuple):
     enabled: bool = True
     command: str | Sequence[str] = ""  # for a gate with no `check`
     reads_only_changed: bool = False  # so no untracked file can sway it
+    is_quiet: bool = False  # it goes unmentioned where none of its `files` changed
 
 
 @hookspec

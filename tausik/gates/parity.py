@@ -12,7 +12,7 @@ HOST_FILES = (
 
 @hookimpl
 def tausik_gates() -> list[Gate]:
-    return [Gate("cross_model_parity", check, trigger=(VERIFY, COMMIT), files=HOST_FILES)]
+    return [Gate("cross_model_parity", check, trigger=(VERIFY, COMMIT), files=HOST_FILES, is_quiet=True)]
 
 
 def check(change: Change) -> Result:

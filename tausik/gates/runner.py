@@ -41,7 +41,8 @@ def run_gates(
             if problem:
                 verdicts[gate.name] = Verdict(gate.name, BLOCK, COULD_NOT_RUN, [problem])
             elif gate.files and not own.paths:
-                verdicts[gate.name] = Verdict(gate.name, gate.severity, NOT_APPLICABLE)
+                if not gate.is_quiet:
+                    verdicts[gate.name] = Verdict(gate.name, gate.severity, NOT_APPLICABLE)
             elif _has_passed(own, key := _key(gate, own, tree if is_in_place else change.content)):
                 verdicts[gate.name] = Verdict(gate.name, gate.severity, PASSED, reused=True)
             else:

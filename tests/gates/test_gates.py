@@ -157,7 +157,7 @@ def test_the_users_tier_says_where_it_is_from_and_stays_in_its_project(adopted, 
     }
     (home / ".tausik/config.json").write_text(json.dumps(settings), encoding="utf-8-sig")
     gate(adopted, "ruff", trigger=["verify", "commit", "task-done"])
-    _, ruff, scope = adopted.call("gates", "list")["gates"]
+    _, ruff, _, scope = adopted.call("gates", "list")["gates"]
     assert ruff["enabled"]
     assert [ruff["origins"][key] for key in ("enabled", "trigger", "timeout")] == [
         "default",
