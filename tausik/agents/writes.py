@@ -99,7 +99,8 @@ def _of_utility(program: str, words: Sequence[str], folder: str) -> Iterator[Wri
 
 
 def _split(words: Sequence[str], valued: Sequence[str]) -> tuple[dict[str, str], list[str]]:
-    options, operands, left = {}, [], iter(words)
+    operands: list[str] = []
+    options, left = {}, iter(words)
     for word in left:
         if word == "--":
             operands += left

@@ -18,9 +18,9 @@ from tausik.hosts.deployment import Edit, text_of
 def hosts() -> None:
     """Show which rule holds on which agent's host, by what is deployed here."""
     found = matrix(project())
-    rows = {name: cells and {rule: one._asdict() for rule, one in cells.items()} for name, cells in found.items()}
     there = {name: cells for name, cells in found.items() if cells}
-    emit({"hosts": rows}, _matrix_lines(there) if there else ["No host is connected"])
+    rows = {name: {rule: one._asdict() for rule, one in cells.items()} for name, cells in there.items()}
+    emit({"hosts": dict.fromkeys(found) | rows}, _matrix_lines(there) if there else ["No host is connected"])
     if absent := [name for name in found if name not in there]:
         hint(f"To connect one: tausik init --ide {'|'.join(absent)}")
 

@@ -32,7 +32,7 @@ RULES = {
 }
 LIVE = Path(__file__).with_name("assets") / "live.json"  # host -> its version, and the rules seen to hold on it
 NO_SERVER = "the MCP server needs an extra: pip install 'tausik[mcp]'"
-_SWITCHES = {"claude": (".claude/settings.json", ".claude/settings.local.json"), "qwen": (".qwen/settings.json",)}
+_LOCAL = ".claude/settings.local.json"  # one user's, so it makes no difference between the project's hosts
 
 
 class State(NamedTuple):
@@ -52,6 +52,9 @@ def matrix(root: Path) -> dict[str, dict[str, Cell] | None]:
     broken = {} if find_spec("mcp") else {SERVER: NO_SERVER}
     if deployed and not (find_worktree(root) and alias.works(root)):
         broken |= dict.fromkeys((SERVER, *EVENTS), "`git tausik` leads to no interpreter in this clone")
+    if "claude" in deployed and _disables_hooks(root, _LOCAL):
+        working = [event for event in EVENTS if deployed["claude"][event].state == YES]
+        deployed["claude"] |= dict.fromkeys(working, State(MISSING, f"{_LOCAL} switches hooks off"))
 
     def cell(name: str, rule: str, feature: str) -> Cell:
         state, seen = deployed[name][feature], live.get(name, {})
@@ -80,7 +83,7 @@ def _features(root: Path, host: Host, hosts: list[Host], options: Options) -> di
         except TausikError as error:
             gap = error.message
         gaps |= dict.fromkeys(provided, gap)
-    if switch := _switch(root, host):
+    if _disables_hooks(root, switch := host.servers[0] if host.name == "codex" else host.hooks):
         gaps |= dict.fromkeys(EVENTS, f"{switch} switches hooks off")
 
     def state(feature: str) -> State:
@@ -96,14 +99,10 @@ def _features(root: Path, host: Host, hosts: list[Host], options: Options) -> di
     return {feature: state(feature) for feature in FEATURES}
 
 
-def _switch(root: Path, host: Host) -> str | None:
-    """The project's file that keeps the host from running any hook."""
-    for path in _SWITCHES.get(host.name, ()):
-        with suppress(TausikError, ValueError, AttributeError):
-            if jsonc.loads(text_of(read(root, path))).get("disableAllHooks"):
-                return path
-    if host.name == "codex":
-        with suppress(TausikError, ValueError, AttributeError):
-            flags = tomllib.loads(text_of(read(root, host.servers[0]))).get("features", {})
-            return host.servers[0] if False in (flags.get("hooks"), flags.get("codex_hooks")) else None
-    return None
+def _disables_hooks(root: Path, path: str) -> bool:
+    with suppress(TausikError, ValueError, AttributeError):
+        text = text_of(read(root, path))
+        if path.endswith(".toml"):
+            return False in map(tomllib.loads(text).get("features", {}).get, ("hooks", "codex_hooks"))
+        return path.endswith(".json") and bool(jsonc.loads(text).get("disableAllHooks"))
+    return False

@@ -45,7 +45,7 @@ class Block(NamedTuple):
 
     def is_in(self, text: str) -> bool:
         found = self._span(text)
-        return bool(found) and text[found].split() == self._marked.split()
+        return found is not None and text[found].split() == self._marked.split()
 
     def put(self, text: str) -> str:
         if found := self._span(text):
@@ -155,6 +155,7 @@ class JsonHook(NamedTuple):
 
     def _ours(self, text: str) -> Iterator[tuple[jsonc.Keys, dict[str, Any], dict[str, Any]]]:
         for place, group in _objects(_json_at(text, ("hooks", self.name))):
+            inner: dict[tuple[str | int, ...], dict[str, Any]]
             inner = {("hooks", number): hook for number, hook in _objects(group.get("hooks"))}
             for keys, hook in (inner or {(): group}).items():
                 if re.search(rf"\btausik hook {self.event}\b", str(hook.get("command"))):

@@ -156,7 +156,8 @@ def test_the_matrix_follows_what_is_deployed(root, tausik):
     assert {cell["proven_on"] for cell in cells["cursor"].values()} == {None}
     write(root, {".claude/settings.local.json": '{"disableAllHooks": true}'})
     assert [states(tausik, "claude")[rule] for rule in ("scope", "tools")] == ["MISSING", "yes"]
-    assert "settings.local.json switches hooks off" in tausik.text("doctor", code=1)
+    write(root, {".codex/config.toml": "features.hooks = false\n"})
+    assert "config.toml switches hooks off" in tausik.text("hosts")
 
 
 def test_a_clone_needs_init_once(root, tausik, monkeypatch):
