@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 UNKNOWN = "\0"  # in a word, for what only the shell can work out
-_SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|`[^`]*+`"
+_MESSAGE = r"\$\(cat ?<<[^\n]*+\n.*?\n\t*\w+\n\s*\)"  # as for a commit: prose, whose brackets need not pair
+_SUBSTITUTION = _MESSAGE + r"|\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|`[^`]*+`"
 _PIECE = rf"""'[^']*+'|"(?:{_SUBSTITUTION}|[^"\\]|\\.)*+"|\\.|{_SUBSTITUTION}"""
 _TOKEN = re.compile(
     r"(?:[ \t\r]|\\\n)++|#[^\n]*+|\[\[\s[^\n]{0,300}?\]\]|\(\([^\n]{0,300}?\)\)"

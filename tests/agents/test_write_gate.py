@@ -137,6 +137,7 @@ def test_cursor_is_answered_once(root, scoped, hook, tausik):
     [
         "echo 1 > a.txt; echo 2 >>'b c'; echo 3 2>&1 >| d; ls &> e; ls >&2; echo 'x > y' \"> z\" # > w",
         "cat > new.py <<'EOF'\nif a > b: pass\nrm a.txt\nEOF\necho done > last",
+        """echo "$(cat <<'EOF'\n1) Turn "a -> b" round, as it's due\nEOF\n)" > message""",
         "echo 1 | tee -a one two > /dev/null",
         "sed -i 's/old/new/' a.txt sub/b.txt; sed -n p sub/c.md; sed -e s/a/b/ sub/c.md",
         "sed -i -e s/old/new/ sub/*.txt",
