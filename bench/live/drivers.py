@@ -59,7 +59,8 @@ def _qwen(url: str, root: Path) -> Launch:
 def _plugin_host(name: str, package: str) -> Driver:
     def launch(url: str, _root: Path) -> Launch:
         provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1", "apiKey": KEY}}
-        settings = {"provider": {"scripted": provider | {"models": {NAME: {}}}}, "model": f"scripted/{NAME}"}
+        settings = {"provider": {"scripted": provider | {"models": {NAME: {}, "small": {}}}}}
+        settings |= {"model": f"scripted/{NAME}", "small_model": "scripted/small"}
         settings |= {"enabled_providers": ["scripted"], "snapshot": False}
         settings |= {"permission": {"edit": "allow", "bash": "allow", "tausik_*": "allow"}}
         variables = {f"{name.upper()}_DISABLE_{what}": "1" for what in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD")}

@@ -113,6 +113,7 @@ def test_a_live_hosts_payloads(root, tausik, hook, host):
     assert [answer.refusal for answer in answers["write"]] == refusals
     assert [answer.refusal for answer in answers.get("read", [])] == [None, "already-read"] * (host != "codex")
     assert "active task: live" in answers["start"][0].printed
+    assert tausik.sql("SELECT host, model IS 'small' FROM sessions") == [(host, False)]  # which writes the titles
     assert ["is unproven" in answer.printed for answer in answers["stop"]] == [True, False]
     short, long = (answer.printed for answer in answers["output"])
     field = {"claude": '"stdout": "', "qwen": '"llmContent": "', "codex": '"block", "reason": "'}.get(host, "")

@@ -53,10 +53,14 @@ const server = async ({ client, directory }) => {
       const { text } = await hook("output", { ...about(input.sessionID), tool_name: input.tool, tool_response: output.output })
       if (text) output.output = text
     },
+    "chat.message": async (input, { message }) => {
+      session(input.sessionID).asked = { agent: message.agent, model: message.model }
+    },
     "experimental.chat.system.transform": async (input, output) => {
-      if (!input.sessionID || session(input.sessionID).isChild) return
+      // The host also asks for a title, of a smaller model and maybe under another id. That is not the session.
       const state = session(input.sessionID)
-      state.context ??= hook("start", { ...about(input.sessionID), model: input.model?.id })
+      if (!state.asked || state.isChild) return
+      state.context ??= hook("start", { ...about(input.sessionID), model: state.asked.model?.modelID })
       const { text } = await state.context
       if (text) output.system.push(text)
     },
@@ -66,9 +70,8 @@ const server = async ({ client, directory }) => {
       if (type === "session.compacted") session(properties.sessionID).context = undefined
       if (type === "session.error") session(properties.sessionID).quiet = true // as when the user interrupts
       if (type === "session.idle") await stopped(properties.sessionID)
-      if (type !== "message.updated") return
-      if (info.role === "user") session(info.sessionID).asked = { agent: info.agent, model: info.model }
-      else if (info.time?.completed) session(info.sessionID).usage.set(info.id, { id: info.id, model: info.modelID, tokens: info.tokens })
+      if (type === "message.updated" && info.role === "assistant" && info.time?.completed)
+        session(info.sessionID).usage.set(info.id, { id: info.id, model: info.modelID, tokens: info.tokens })
     },
   }
 }
