@@ -3,8 +3,11 @@
 import gc
 import sys
 
+from tausik.locales import restart_unless_unicode
+
 
 def main() -> None:
+    restart_unless_unicode()
     gc.set_threshold(20_000)  # a short command makes little garbage, and would go through its imports again and again
     if sys.argv[1:2] == ["hook"]:  # an agent's every edit waits for it, and click takes longer to import than it may
         from tausik.agents import hook

@@ -12,12 +12,15 @@ from tausik.hosts.declaration import Host
 from tausik.store.home import is_initialised
 
 _LARGEST = 64 << 20
+_LONGEST_NAME = 4096
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "absolute_path", "path", "target_file")
 
 
 class Call:
     def __init__(self, host: Host, payload: dict[str, Any]) -> None:
         self.host, self.payload = host, payload
+        for field in ("cwd", "session_id", "conversation_id", "model"):
+            require_name(field, self.text(field) or "")
         self.folder = os.path.abspath(self.text("cwd") or ".")
         self.session = self.text("session_id") or self.text("conversation_id")
         self.tool = self.text("tool_name")
@@ -35,6 +38,7 @@ class Call:
     @property
     def file(self) -> str | None:
         path = self.argument(*_PATH_FIELDS)
+        require_name("path", path or "")
         return path and os.path.join(self.folder, os.path.expanduser(path))
 
     def project(self) -> Path | None:
@@ -61,6 +65,14 @@ def read_payload(stream: BinaryIO) -> dict[str, Any]:
     if not isinstance(payload, dict):
         raise malformed("is not a JSON object")
     return payload
+
+
+def require_name(what: str, text: str) -> None:
+    """No system has a longer path, and to resolve one takes time by the square of its length."""
+    if "\0" in text:
+        raise malformed(f"has a {what} with a NUL in it")
+    if len(text) > _LONGEST_NAME:
+        raise malformed(f"has a {what} of over {_LONGEST_NAME:,} characters")
 
 
 def malformed(problem: str) -> TausikError:

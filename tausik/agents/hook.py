@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from tausik.agents.calls import Call, read_payload
-from tausik.errors import TausikError
+from tausik.errors import TausikError, refusal_of
 from tausik.hosts.declaration import CLAUDE, CURSOR, EVENTS, HOSTS, OUTPUT, READ, START, STOP, WRITE
 
 REFUSED, FAILED = 2, 1
@@ -33,11 +33,11 @@ def run(arguments: Sequence[str]) -> int:
         return 0
     try:
         return _respond(*_parse(words))
-    except TausikError as error:
-        _complain(error)
     except Exception as error:
-        sys.excepthook(*sys.exc_info())
-        _complain(TausikError("internal", repr(error), "This is a bug in TAUSIK. Report it with the traceback."))
+        if (refusal := refusal_of(error)) is None:
+            sys.excepthook(*sys.exc_info())
+            refusal = TausikError("internal", repr(error), "This is a bug in TAUSIK. Report it with the traceback.")
+        _complain(refusal)
     if WRITE not in words:
         return FAILED
     return 0 if is_set(SKIP) else REFUSED  # the host's line turns every other code into a refusal

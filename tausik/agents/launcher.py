@@ -4,8 +4,11 @@ import gc
 import os
 import sys
 
+from tausik.locales import restart_unless_unicode
+
 
 def main() -> None:
+    restart_unless_unicode()
     gc.set_threshold(20_000)
     os.chdir(os.environ.get("GIT_PREFIX") or ".")
     # In a linked worktree these name the repository, and a test that runs git would work on it.

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
-from tausik.agents.calls import Call, malformed
+from tausik.agents.calls import Call, malformed, require_name
 from tausik.errors import TausikError
 from tausik.git.worktrees import find_worktree, prefix_of
 from tausik.hosts.declaration import DELETES, EDITS, PATCHES, RUNS
@@ -13,6 +14,8 @@ from tausik.scratch import is_scratch
 from tausik.store.home import HOME_NAME
 
 _EDITABLE = ("state", ".gitignore")  # in .tausik
+_LONGEST_COMMAND = 1_000_000
+_MOST_WRITES = 10_000  # the rest are left to the commit and the close, which see them in the diff
 _START = (
     'Start one: `tausik task quick "TITLE" --goal "GOAL" --ac "CRITERION" --scope-paths PATH... --start`, '
     "or the tool tausik_task_quick."
@@ -61,12 +64,14 @@ def _files(call: Call) -> Iterator[str]:
         if text is None:
             raise malformed(f"has no text for {call.tool}")
         folder = os.path.join(call.folder, call.argument("workdir", "directory", "working_directory", "cwd") or "")
-        named = list((writes.of_patch if call.kind == PATCHES else writes.of_command)(text, folder))
+        if call.kind == RUNS and len(text) > _LONGEST_COMMAND:
+            raise malformed(f"has a command of over {_LONGEST_COMMAND:,} characters")
+        found = (writes.of_patch if call.kind == PATCHES else writes.of_command)(text, folder)
+        named = list(dict.fromkeys(islice(found, _MOST_WRITES)))
     else:
         return
     for path, follows_link in named:
-        if "\0" in path:
-            raise malformed("has a path with a NUL in it")
+        require_name("path", path)
         # The system takes `link/..` after following the link, and some hosts before.
         for spelling in {path, os.path.normpath(path)}:
             folder, name = os.path.split(spelling)

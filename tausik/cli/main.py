@@ -2,7 +2,6 @@
 
 import gc
 import io
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -54,8 +53,6 @@ def tausik() -> None:
 
 
 def main() -> None:
-    if sys.getfilesystemencoding() == "ascii":  # a C locale, in which no other letter of an argument could be read
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe on Windows cannot encode every test's name
     code = run(sys.argv[1:])

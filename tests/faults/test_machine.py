@@ -87,9 +87,13 @@ def test_with_no_home_the_private_key_is_not_put_into_the_project(root, tausik, 
 
 
 @posix
-def test_in_a_c_locale_arguments_are_read_as_utf_8(tausik):
+def test_in_a_c_locale_arguments_and_paths_are_read_as_utf_8(tausik):
     command("memory", "add", "gotcha", "Налог", "ставка", variables=C_LOCALE)
     assert tausik.sql("SELECT title FROM memory") == [("Налог",)]
+    tausik("task quick Job --goal Goal --ac Works --start")
+    edit = json.dumps({"tool_name": "Write", "tool_input": {"file_path": "src/налог.py"}}).encode()
+    line = [sys.executable, "-P", "-m", "tausik", "hook", "write", "--host=claude"]
+    assert subprocess.run(line, env=os.environ | C_LOCALE, input=edit, check=False).returncode == 0
 
 
 @posix
