@@ -1,0 +1,167 @@
+"""From state files into the database."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tausik.errors import TausikError
+from tausik.knowledge import records
+from tausik.reasons import Reason
+from tausik.store.copies import copy_path
+from tausik.store.database import database_path
+from tausik.store.upkeep import wipe
+from tausik.sync import closures, conflicts, histories, pending
+from tausik.sync.applying import Change, apply
+from tausik.sync.histories import Known
+from tausik.sync.pages import UID_IN_NAME, Page, join, redacted_between
+from tausik.sync.parsing import parsed
+from tausik.sync.sources import Source, kind_of
+from tausik.sync.versions import OVERRULED
+from tausik.work.records import Book
+
+
+@dataclass
+class Imported:
+    read: int = 0  # files
+    added: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    deleted: list[str] = field(default_factory=list)
+    redacted: list[str] = field(default_factory=list)
+    unproven: list[str] = field(default_factory=list)
+    problems: list[Reason] = field(default_factory=list)
+
+
+def preview(root: Path, source: Source, *, may_destroy: bool) -> Imported:
+    report = Imported()
+    with records.viewing(root) as db:
+        changes = [change for change, _ in _plan(db, source, report) if change.page != change.old.page]
+    for old, page in _allowed(changes, report, may_destroy):
+        _count(report, old, page, old._replace(page=page).name)
+    return report
+
+
+def absorb(book: Book, source: Source, report: Imported, *, branch: str | None, here: str | None, may_destroy: bool) -> None:
+    """`branch` carries the source, and `here` is checked out. None stands for the default branch."""
+    db, changes = book.db, []
+    for (old, page), arrived in _plan(db, source, report):
+        has_more = page != arrived
+        if page != old.page:
+            aside = {} if page.is_gone else old.aside | _overruled(old.page, page)
+            changes.append(Change(old._replace(branch=branch or old.branch if has_more else branch, aside=aside), page))
+            # A merge has taken one side of the file, so what this branch had added is written again.
+            if has_more and old.branch == here and old.row:
+                pending.add(book, page.kind, page.uid)
+        elif branch is None and not has_more and (old.branch or not old.is_saved):
+            histories.save(db, old._replace(branch=None))
+    changes = list(_allowed(changes, report, may_destroy))
+    uids = {page.uid for _, page in changes}
+    for kind, uid, wanted, slug, is_ours in apply(book, [*changes, *_waiting(db, uids)]) if changes else ():
+        message = f"two records were made as the {kind} {wanted}; both are kept, and one is now {slug}"
+        report.problems.append(Reason("slug-conflict", message, "If they are the same work, delete one."))
+        if is_ours:
+            pending.add(book, kind, uid)
+    report.unproven += closures.settle(book.root, db, source, uids)
+    pending.forget_own_writes(db)
+    for old, page in changes:
+        new = histories.load(db, page.kind, page.uid) or old
+        _count(report, old, page, (old if page.is_gone else new).name)
+        earlier = [one[2:] for one in conflicts.of(old._replace(aside={}))]
+        report.problems += (one.reason for one in conflicts.of(new) if one[2:] not in earlier)
+
+
+def finish(root: Path, report: Imported) -> None:
+    """After the transaction: redacted text lives on in the index and in free pages."""
+    if not report.redacted:
+        return
+    from tausik.knowledge import index
+
+    with records.changing(root) as ledger:
+        index.catch_up(ledger.db, (index.TASK, index.JOURNAL))
+    if not wipe(database_path(root), copy_path(root)):
+        message = "another process is reading the database, so its files keep the text that was redacted"
+        report.problems.append(Reason("not-wiped", message, "Let it end, and run `tausik redact --apply` for that text."))
+
+
+def _plan(db: sqlite3.Connection | None, source: Source, report: Imported) -> Iterator[tuple[Change, Page]]:
+    """Each record as it is and as it is to be, with what its files say."""
+    for (kind, uid), files in _pages(source, report).items():
+        known = histories.load(db, kind, uid) if db else None
+        (path, data, arrived), *others = files
+        for *_, other in others:
+            arrived = join(arrived, other)
+        if known and join(known.page, arrived).conflicts:
+            arrived = _after_earlier_edit(source, path, data, arrived)
+        yield Change(known or Known(Page(kind, uid)), join(known.page, arrived) if known else arrived), arrived
+
+
+def _pages(source: Source, report: Imported) -> dict[tuple[str, str], list[tuple[str, bytes, Page]]]:
+    found: dict[tuple[str, str], list[tuple[str, bytes, Page]]] = {}
+    for path, data in source.files():
+        report.read += 1
+        try:
+            page = parsed(str(kind_of(path)), path, data)
+            found.setdefault((page.kind, page.uid), []).append((path, data or b"", page))
+        except TausikError as error:
+            report.problems.append(Reason(error.code, error.message, error.fix))
+    for (_, uid), files in found.items():
+        if proper := [one for one in files if one[0].lower().endswith(f"-{uid[:UID_IN_NAME]}.md")]:
+            fix = "To make a new record from a copy, delete its uid and its versions."
+            report.problems += (
+                Reason("state-invalid", f"{one[0]}:2: it has the uid of {proper[0][0]}", fix)
+                for one in files
+                if one not in proper
+            )
+            files[:] = proper
+    return found
+
+
+def _after_earlier_edit(source: Source, path: str, data: bytes, page: Page) -> Page:
+    """Two edits by hand in a row name the same version as their start. Only git knows that one followed the other."""
+    if not (earlier := source.earlier(path)):
+        return page
+    with suppress(TausikError):
+        for name, old in parsed(page.kind, path, earlier).fields.items():
+            new = page.field(name)
+            if not any(v.encode() in text for heads, text in ((old.heads, earlier), (new.heads, data)) for v in heads):
+                page = page.with_field(name, new._replace(seen=new.seen | old.seen))
+    return page
+
+
+def _allowed(changes: Iterable[Change], report: Imported, may_destroy: bool) -> Iterator[Change]:
+    held = []
+    for old, page in changes:
+        is_loss = old.row and (page.is_gone or redacted_between(old.page, page))
+        if is_loss and not may_destroy:
+            held.append(f"{'delete' if page.is_gone else 'redact'} {old.name}")
+        else:
+            yield Change(old, page)
+    if held:
+        message = "these cannot be undone, and the default branch does not have them, so they were left"
+        report.problems.append(Reason("needs-confirm", message, "Run `tausik state import --confirm`.", held))
+
+
+def _overruled(old: Page, new: Page) -> dict[str, object]:
+    return {
+        name: value
+        for name, one in old.fields.items()
+        for version, value in one.heads.items()
+        if version + OVERRULED in new.field(name).seen and value
+    }
+
+
+def _waiting(db: sqlite3.Connection, besides: set[str]) -> Iterator[Change]:
+    """Those that name a record which had not arrived."""
+    for kind, uid in db.execute("SELECT kind, uid FROM synced WHERE is_waiting").fetchall():
+        if uid not in besides and (known := histories.load(db, kind, uid)) and known.row:
+            yield Change(known, known.page)
+
+
+def _count(report: Imported, old: Known, page: Page, name: str) -> None:
+    if page.is_gone:
+        report.deleted += [name] * bool(old.row)
+    elif not old.row:
+        report.added.append(name)
+    else:
+        (report.redacted if redacted_between(old.page, page) else report.updated).append(name)

@@ -1,0 +1,113 @@
+"""Where state files are read from: the work tree, or a commit."""
+
+import os
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tausik.git.commands import ask, records
+from tausik.git.content import Content, blobs, from_top, of_commit
+from tausik.store.home import HOME_NAME, KEYS, RECEIPTS, STATE
+from tausik.sync.shapes import SHAPES
+
+if TYPE_CHECKING:
+    from tausik.proof.keys import Trusted
+
+LARGEST = 16 << 20
+FOLDER = f"{HOME_NAME}/{STATE}"
+_KINDS = {shape.table: kind for kind, shape in SHAPES.items()}
+
+
+def kind_of(path: str) -> str | None:
+    """None for a file that is no record's. `path` is from the project's root."""
+    folder, _, name = path.removeprefix(f"{FOLDER}/").lower().partition("/")
+    # macOS puts a ._ file beside each one that it copies to a foreign disk.
+    return _KINDS.get(folder) if name.endswith(".md") and name[0] != "." and "/" not in name else None
+
+
+def paths_in(root: Path, table: str) -> list[str]:
+    folder = root / FOLDER / table
+    paths = (f"{FOLDER}/{table}/{name}" for name in (os.listdir(folder) if folder.is_dir() else ()))
+    return sorted(filter(kind_of, paths))
+
+
+def read(file: Path) -> bytes | None:
+    """None if it is too large. A link reads as git has it, so that none leads out of the project."""
+    if file.is_symlink() or not file.is_file():
+        return b""
+    with open(file, "rb") as stream:
+        return stream.read() if os.fstat(stream.fileno()).st_size <= LARGEST else None
+
+
+class WorkTree:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def files(self) -> Iterator[tuple[str, bytes | None]]:
+        return ((path, read(self._root / path)) for table in _KINDS for path in paths_in(self._root, table))
+
+    def earlier(self, path: str) -> bytes | None:
+        return None
+
+    def may_be_resigned(self, slug: str) -> bool:
+        return True
+
+    def receipts(self, slugs: Collection[str]) -> dict[str, bytes | None]:
+        return {slug: read(self._root / HOME_NAME / RECEIPTS / f"{slug}.json") for slug in slugs}
+
+    def trusted(self) -> "Trusted":
+        from tausik.proof.keys import trusted_here  # brings in cryptography
+
+        return trusted_here(self._root)
+
+
+class Commit:
+    """What `commit` has that `since` had not. With no `since`, or one that git has dropped, all of it."""
+
+    def __init__(self, root: Path, commit: str, since: str | None) -> None:
+        self._root, self._commit, self._since = root, commit, since
+
+    def files(self) -> Iterator[tuple[str, bytes | None]]:
+        ids = {path: new for path, (_, new) in self._changed.items() if path.startswith(FOLDER) and kind_of(path)}
+        texts = blobs(self._root, ids.values(), LARGEST) if ids else {}
+        return ((path, texts[blob]) for path, blob in ids.items())
+
+    def earlier(self, path: str) -> bytes | None:
+        old = self._changed[path][0]
+        return blobs(self._root, [old], LARGEST)[old] if old.strip("0") else None
+
+    def may_be_resigned(self, slug: str) -> bool:
+        return f"{HOME_NAME}/{RECEIPTS}/{slug}.json" in self._changed
+
+    def receipts(self, slugs: Collection[str]) -> dict[str, bytes | None]:
+        files = self._folder(RECEIPTS).shared_in(RECEIPTS)
+        ids = {slug: files[f"{slug}.json"] for slug in slugs if f"{slug}.json" in files}
+        texts = blobs(self._root, ids.values(), LARGEST) if ids else {}
+        return {slug: texts[blob] for slug, blob in ids.items()}
+
+    def trusted(self) -> "Trusted":
+        from tausik.proof.keys import trusted_in
+
+        return trusted_in(self._folder(KEYS))
+
+    @property
+    def is_unchanged(self) -> bool:
+        return not self._changed
+
+    def _folder(self, name: str) -> Content:
+        return of_commit(self._root, self._commit, self._root / HOME_NAME / name)
+
+    @cached_property
+    def _changed(self) -> dict[str, tuple[str, str]]:
+        """Path -> the ids of its old and its new blob."""
+        root = self._root
+        has_start = self._since and ask(root, "rev-parse", "-q", "--verify", f"{self._since}^{{tree}}", may_fail=True)
+        start = has_start or ask(root, "hash-object", "-t", "tree", "--stdin")
+        words = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--diff-filter=d", start.decode().strip())
+        parts = records(ask(root, "diff-tree", *words, self._commit, "--", f":(literal){os.path.realpath(root / HOME_NAME)}"))
+        ids = ((facts.split(" ")[2], facts.split(" ")[3]) for facts in parts[::2])
+        return dict(zip(from_top(root, parts[1::2]), ids, strict=True))
+
+
+Source = WorkTree | Commit
