@@ -18,7 +18,7 @@ from tausik.reasons import Reason, RefusedError, capped, counted
 from tausik.selection.hindsight import unexecuted
 from tausik.store.database import select
 from tausik.store.home import share_home, write_whole
-from tausik.work import baselines, editing, evidence, learning, rules, tasks
+from tausik.work import baselines, editing, evidence, learning, rules, sessions, tasks
 from tausik.work.evidence import Citation
 from tausik.work.inquiry import Inquiry
 from tausik.work.lifecycle import require_unclaimed_elsewhere, set_status
@@ -42,6 +42,7 @@ def close(root: Path, slug: str, cited: Sequence[str], waivers: Mapping[str, str
         task = tasks.named(root, records.db, slug)
         waits_for = tasks.waits_for(records.db, task)
     if task.status in (DONE, OBSOLETE):
+        tasks.refuse_if_imported(root, slug)
         fix = f"Run `tausik task reopen {slug}`, or `tausik task reprove {slug}` to sign it again."
         raise TausikError("wrong-status", f"{slug} is {task.status} already", fix)
     require_unclaimed_elsewhere(root, task)
@@ -56,6 +57,7 @@ def close(root: Path, slug: str, cited: Sequence[str], waivers: Mapping[str, str
 def reprove(root: Path, slug: str, cited: Sequence[str], waivers: Mapping[str, str]) -> Closed:
     """Judge a done task again, on the present content, with the evidence and waivers of its close."""
     task = tasks.show(root, slug).task
+    tasks.refuse_if_imported(root, slug)
     for old_evidence, old_waivers in select(root, "SELECT evidence, waivers FROM closures WHERE task = ?", task.id):
         logged = evidence.parse(json.loads(old_evidence))
         return _prove(root, task, [], evidence.parse(cited), logged, json.loads(old_waivers) | dict(waivers))
@@ -154,7 +156,7 @@ def _record(task: Task, change: Change, lines: list[str], waivers: dict[str, str
             learning.settle(records, task, change)
             waived = (f"Waived {code}: {because}" for code, because in waivers.items())
             editing.append(records, task, "\n".join([_CLOSED, *lines, *waived]), "done")
-            set_status(records, task, DONE, completed_at=now())
+            set_status(records, task, DONE, completed_at=now(), done_model=sessions.model_in(root, records.db))
         # Before the commit: a kill then leaves an open task with a true receipt, and never a done one with none.
         write_whole(file, receipt)
     return file
