@@ -15,7 +15,7 @@ _ARRIVES = re.compile(
     r"|(pull|merge|rebase)\b.*(\((start|finish|abort)\):|: ([Ff]ast-forward( \(.*\))?|storing head)$)"
 ).match
 _MERGES = re.compile(r"(pull|merge)\b.*: Merge made by").match
-_TRUNKS = ("main", "master", "trunk", "develop")
+TRUNKS = ("main", "master", "trunk", "develop")
 _ABSENT = "000000"
 
 
@@ -65,7 +65,7 @@ def made_here(root: Path, since: Mark, also: Collection[str]) -> list[Commit]:
     made = _made_by(entries[: len(entries) - 1 - entries[::-1].index(since.reflog)])
     if any(commit.id not in made for commit in commits):
         # A name with no wildcard would be taken for a folder of branches.
-        trunks = [f"--branches={name[:-1]}[{name[-1]}]" for name in _TRUNKS if name != branch(root)]
+        trunks = [f"--branches={name[:-1]}[{name[-1]}]" for name in TRUNKS if name != branch(root)]
         local = _made_by(_reflog(root, "--branches"))
         unshared = commits_since(root, since.commit, "--ignore-missing", "--not", "--remotes", *trunks, *since.branches)
         made |= {commit.id: local[commit.id] for commit in unshared if commit.id in local}

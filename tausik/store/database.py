@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tausik.errors import TausikError
-from tausik.git.worktrees import main_root
+from tausik.git.worktrees import main_root, worktree_id
 from tausik.store.copies import Recording, back_up, copy_path, mirrored
 from tausik.store.home import HOME_NAME, ensure_home
 from tausik.store.migrations import MIGRATIONS, Steps
@@ -39,7 +39,14 @@ def writing(root: Path, *, precious: bool = False) -> Iterator[sqlite3.Connectio
             db.execute("BEGIN IMMEDIATE")
             with mirrored(db, path, copy) if copy and (precious or copy.exists()) else nullcontext():
                 yield db
+                if precious:
+                    own_changes(root, db)
             db.execute("COMMIT")
+
+
+def own_changes(root: Path, db: sqlite3.Connection) -> None:
+    """The records that were changed so far are for this worktree to write to their state files."""
+    db.execute("UPDATE OR REPLACE unexported SET worktree = ? WHERE worktree = ''", (worktree_id(root),))
 
 
 @contextmanager
@@ -168,8 +175,11 @@ def refusals(path: Path, repair: str = "Run `tausik db restore`, or move it away
             raise TausikError(
                 "database-locked", f"{path} is locked by another process", "Let that process end, and try again."
             ) from error
-        unusable = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
-        if isinstance(error, OSError) or code in unusable:
+        if isinstance(error, PermissionError) or code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+            fix = f"Check its permissions. If a sandbox makes it read-only, add {path.parent} to the writable folders"
+            fix += ": all worktrees share it." if path.parent.name == HOME_NAME else "."
+            raise TausikError("database-unavailable", f"cannot use {path}: {error}", fix) from error
+        if isinstance(error, OSError) or code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
             raise TausikError(
                 "database-unavailable", f"cannot use {path}: {error}", "Check its permissions and the free disk space."
             ) from error

@@ -7,7 +7,8 @@ from pathlib import Path
 from tausik.git.worktrees import find_worktree, main_root
 
 HOME_NAME = ".tausik"
-KEYS, RECEIPTS, COHERENCE = "keys", "receipts", "coherence"
+KEYS, RECEIPTS, COHERENCE, STATE = "keys", "receipts", "coherence", "state"
+SHARING_MARK = f"{HOME_NAME}/{STATE}/.gitattributes"
 # The original TAUSIK keeps its key pair, the private half too, in the folder of our public keys.
 _ORIGINAL_KEYS = "project."
 _PRIVATE = b"\n**/.tausik/cache/\n**/.tausik/tausik.db*\n**/.tausik/keys/project.*\n"
@@ -17,6 +18,11 @@ _SHARING = b"/*\n!/.gitignore\n!/keys/\n!/receipts/\n!/coherence/\n*.partial\n/k
 def is_initialised(root: Path) -> bool:
     """The public keys are tracked, so a clone of such a project is initialised too."""
     return _has_keys(root) or _has_keys(main_root(root))
+
+
+def is_sharing(root: Path) -> bool:
+    """Whether what is checked out here comes after `tausik init --share`."""
+    return os.path.isfile(root / SHARING_MARK)
 
 
 def _has_keys(root: Path) -> bool:
@@ -45,6 +51,8 @@ def share_home(root: Path) -> Path:
     ignore = ensure_home(root) / ".gitignore"
     if ignore.read_bytes().strip() == b"*":
         write_whole(ignore, _SHARING)
+    if is_sharing(root) and (rule := f"!/{STATE}/".encode()) not in ignore.read_bytes().split():
+        write_whole(ignore, b"%s\n%s\n" % (ignore.read_bytes().rstrip(), rule))
     # That file is tracked, so it is gone on a branch from before `init`, where `git add -A` would take the database.
     if worktree := find_worktree(root):
         exclude = Path(worktree.common, "info", "exclude")

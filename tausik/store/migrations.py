@@ -4,6 +4,8 @@ A released step never changes: add another. Text that comes from a project (node
 bytes, since it may hold NUL or lone surrogates.
 """
 
+from collections.abc import Iterable, Iterator
+
 _RUNS = (
     # Compressed content, addressed by its git blob id.
     "CREATE TABLE blobs (id TEXT PRIMARY KEY, data BLOB NOT NULL)",
@@ -332,6 +334,49 @@ _IMPORT = (
     "CREATE TABLE imported (uid TEXT PRIMARY KEY, digest TEXT NOT NULL) WITHOUT ROWID",
 )
 
+
+def _noted(table: str, records: str, changes: Iterable[str] = ("INSERT", "UPDATE", "DELETE")) -> Iterator[str]:
+    """Triggers that note a change for the next export. `records` selects kinds and uids; {0} is the changed row."""
+    for change in changes:
+        yield (
+            f"CREATE TRIGGER {table}_{change.split()[0].lower()}_is_unexported AFTER {change} ON {table}"
+            f" BEGIN INSERT INTO unexported (kind, uid) {records.format('OLD' if change == 'DELETE' else 'NEW')}"
+            " ON CONFLICT DO NOTHING; END"
+        )
+
+
+_KINDS = {"epics": "epic", "stories": "story", "tasks": "task", "memory": "memory", "decisions": "decision"}
+_ITS_TASK = "SELECT 'task', uid FROM tasks WHERE id = {0}.task"
+_ITS_SOURCE = """SELECT 'memory', uid FROM memory WHERE {0}.source_type = 'memory' AND id = {0}.source_id
+    UNION SELECT 'decision', uid FROM decisions WHERE {0}.source_type = 'decision' AND id = {0}.source_id"""
+_SYNC = (
+    # A record that has been in a state file. `branch` carries what the default branch lacks of it.
+    """CREATE TABLE synced (
+        kind TEXT NOT NULL,
+        uid TEXT NOT NULL,
+        number INTEGER,
+        branch TEXT,
+        history TEXT NOT NULL,
+        kept TEXT NOT NULL,
+        is_disputed INTEGER NOT NULL,
+        is_waiting INTEGER NOT NULL,
+        PRIMARY KEY (kind, uid)
+    )""",
+    "CREATE INDEX synced_by_number ON synced (kind, number)",
+    # `worktree` is empty until the transaction ends, since a trigger cannot know it.
+    """CREATE TABLE unexported (
+        worktree TEXT NOT NULL DEFAULT '', kind TEXT, uid TEXT, PRIMARY KEY (worktree, kind, uid)
+    ) WITHOUT ROWID""",
+    *(f"INSERT INTO unexported (kind, uid) SELECT '{kind}', uid FROM {table}" for table, kind in _KINDS.items()),
+    *(one for table, kind in _KINDS.items() for one in _noted(table, f"VALUES ('{kind}', {{0}}.uid)")),
+    *_noted("journal", _ITS_TASK, ("INSERT", "UPDATE")),
+    *_noted("dependencies", _ITS_TASK, ("INSERT", "DELETE")),
+    *_noted("edges", _ITS_SOURCE, ("INSERT", "UPDATE")),
+    *_noted("synced", "VALUES ({0}.kind, {0}.uid)", ("UPDATE OF kept",)),
+    # The last commits whose state files were picked up. NULL until this clone knows that the project shares.
+    "ALTER TABLE state ADD arrivals TEXT",
+)
+
 Steps = tuple[tuple[str, ...], ...]
-MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE, (*_SNIPPETS, *_METRICS), (*_SESSIONS, *_IMPORT))
+MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE, (*_SNIPPETS, *_METRICS), (*_SESSIONS, *_IMPORT), _SYNC)
 SHARED_MIGRATIONS: Steps = (_knowledge("task TEXT"),)

@@ -87,7 +87,7 @@ class _Applier:
     def _store(self, old: Known, page: Page) -> None:
         shape = SHAPES[page.kind]
         names = (name for name in shape.fields if name not in (*rows.ELSEWHERE, *REFERENCES))
-        columns = {
+        columns: dict[str, Any] = {
             name: self._local(page, page.value(name)) or ([] if name in LISTS else shape.defaults.get(name))
             for name in names
         }
@@ -105,7 +105,9 @@ class _Applier:
             update_row(self._db, shape.table, "uid", page.uid, columns | unclaimed | {"updated_at": now()})
         else:
             number = self._coming.get((page.kind, page.uid[:UID_IN_NAME]))
-            insert_row(self._db, shape.table, columns | {"id": number, "uid": page.uid, "updated_at": columns["created_at"]})
+            insert_row(
+                self._db, shape.table, columns | {"id": number, "uid": page.uid, "updated_at": columns["created_at"]}
+            )
 
     def _claim_slug(self, page: Page) -> str:
         """A closed task keeps it, since its receipt bears that name; else the older record. Every clone agrees."""
@@ -147,7 +149,9 @@ class _Applier:
                     db.execute("INSERT OR IGNORE INTO dependencies VALUES (?, ?)", (number, found[0]))
             for uid, line in (item for item in page.lines if item[0] not in old.page.journal):
                 entry = (uid, number, line.at, line.phase, citations.local(db, line.message, self._coming))
-                db.execute("INSERT OR IGNORE INTO journal (uid, task, at, phase, message) VALUES (?, ?, ?, ?, ?)", entry)
+                db.execute(
+                    "INSERT OR IGNORE INTO journal (uid, task, at, phase, message) VALUES (?, ?, ?, ?, ?)", entry
+                )
         if page != old.page:
             self._book.event(page.kind, slug, "synced")
 
@@ -179,7 +183,11 @@ class _Applier:
             is_line, is_edge = name in page.journal, name.startswith(EDGE)
             value = citations.local(db, page.journal[name].message if is_line else page.value(name), {})
             markers = MARKER.findall(json.dumps(value, ensure_ascii=False))
-            trace = {"uid": new_uid(), "at": now(), "entity": "journal" if is_line else "edge" if is_edge else page.kind}
+            trace = {
+                "uid": new_uid(),
+                "at": now(),
+                "entity": "journal" if is_line else "edge" if is_edge else page.kind,
+            }
             trace |= {"record": name.removeprefix(EDGE) if is_line or is_edge else page.uid}
             trace |= {"name": str(number) if page.kind in KINDS else slug, "reason": "Redacted in another clone"}
             trace |= {"field": "message" if is_line else "reason" if is_edge else name}

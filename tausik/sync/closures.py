@@ -32,7 +32,9 @@ def settle(root: Path, db: sqlite3.Connection, source: Source, changed: Collecti
             reopened = "SELECT id FROM tasks JOIN closures ON task = id WHERE uid = ? AND status != 'done'"
             db.execute(f"DELETE FROM {table} WHERE task IN ({reopened})", (uid,))
     doubtful = [
-        slug for uid, slug, is_proven in db.execute(_CLOSED) if not is_proven or uid in changed or source.may_be_resigned(slug)
+        slug
+        for uid, slug, is_proven in db.execute(_CLOSED)
+        if not is_proven or uid in changed or source.may_be_resigned(slug)
     ]
     if not doubtful:
         return []
@@ -69,7 +71,10 @@ def _proof(
     fits = (
         closure["task"].get("id") == task.uid
         and len(signed) == len(task.criteria)
-        and all(was is None or MARKER.search(now) or _is_same(was, now) for was, now in zip(signed, task.criteria, strict=True))
+        and all(
+            was is None or MARKER.search(now) or _is_same(was, now)
+            for was, now in zip(signed, task.criteria, strict=True)
+        )
         and task.completed_at
         and not db.execute(_REOPENED, (task.id, closure["signedAt"])).fetchone()
     )
@@ -86,7 +91,10 @@ def _keep(db: sqlite3.Connection, task: Task, text: bytes, checked: "Checked", *
     signed = [closure["task"]["title"], closure["task"]["goal"], *(one["text"] for one in closure["criteria"])]
     present = [task.title, task.goal or "", *task.criteria]
     redacted = {was for was, now in zip(signed, present, strict=True) if was != now and MARKER.search(now)}
-    receipt = scope.receipt(json.dumps(json.loads(text), indent=2, ensure_ascii=False) + "\n", lambda prose: "" if prose in redacted else prose)
+    receipt = scope.receipt(
+        json.dumps(json.loads(text), indent=2, ensure_ascii=False) + "\n",
+        lambda prose: "" if prose in redacted else prose,
+    )
     if not is_new:
         db.execute("UPDATE closures SET receipt = ? WHERE task = ?", (receipt, task.id))
         return

@@ -35,7 +35,9 @@ class Conflict(NamedTuple):
         details = [f"{number}. {_shown(value)}" for number, value in enumerate(self.values, 1)]
         if self.overruled is not None:
             message = f"the {self.field} of {record} was redacted in another clone; the change made here is put aside"
-            fix = f"`tausik state conflicts --json` has it. Make it again without the redacted text, and run `{command}`."
+            fix = (
+                f"`tausik state conflicts --json` has it. Make it again without the redacted text, and run `{command}`."
+            )
             return Reason("state-conflict", message, fix, details)
         message = f"the {self.field} of {record} was changed in two places; both values are kept, and 1 is in force"
         return Reason("state-conflict", message, f"Run `{command} --keep N`, or give it a new value.", details)
@@ -66,7 +68,7 @@ def resolve(root: Path, kind: str, name: str, field: str, keep: int) -> Conflict
         row = ledger.db.execute(f"SELECT uid FROM {SHAPES[kind].table} WHERE {column} = ?", (name,)).fetchone()
         known = row and histories.load(ledger.db, kind, row[0])
         found = next((one for one in of(known) if one.field == field), None) if known else None
-        if not found or not 1 <= keep <= len(found.values):
+        if not known or not found or not 1 <= keep <= len(found.values):
             problem = f"has no value {keep}" if found else "is in no conflict"
             raise TausikError("no-conflict", f"the {field} of {kind} {name} {problem}", "Run `tausik state conflicts`.")
         chosen = None if field == DELETED else found.values[keep - 1]

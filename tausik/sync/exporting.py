@@ -1,18 +1,19 @@
 """From the database into the state files of this worktree."""
 
 import os
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from pathlib import Path
 from typing import Any
 
 from tausik.credentials import credential_in
 from tausik.errors import TausikError
 from tausik.git.commands import as_input, ask
-from tausik.git.worktrees import branch
 from tausik.reasons import Reason
 from tausik.store.home import is_sharing, write_whole
 from tausik.store.ledger import Ledger
@@ -24,7 +25,7 @@ from tausik.sync.printing import printed
 from tausik.sync.shapes import SHAPES
 from tausik.sync.sources import FOLDER, LARGEST
 
-_ENDING = len(".md") + UID_IN_NAME
+_UID_IN_NAME = re.compile(rf"-([0-9a-f]{{{UID_IN_NAME}}})\.md$").search
 
 
 @dataclass
@@ -45,20 +46,22 @@ class _Writing:
 
 def every_key(db: sqlite3.Connection) -> dict[Key, str | None]:
     """Each with the branch that carries its latest change: None for the default one, and empty if none does yet."""
-    stored = {(kind, uid): "" for kind, shape in SHAPES.items() for (uid,) in db.execute(f"SELECT uid FROM {shape.table}")}
+    stored = {
+        (kind, uid): "" for kind, shape in SHAPES.items() for (uid,) in db.execute(f"SELECT uid FROM {shape.table}")
+    }
     return stored | {(kind, uid): on for kind, uid, on in db.execute("SELECT kind, uid, branch FROM synced")}
 
 
-def check(root: Path, db: sqlite3.Connection, keys: Iterable[Key], report: Exported) -> None:
-    for writing in _plan(root, db, keys, report, may_join=False):
+def check(root: Path, db: sqlite3.Connection, keys: Iterable[Key], report: Exported, folder: str) -> None:
+    for writing in _plan(root, db, keys, report, folder, may_join=False):
         _count(report, writing)
 
 
-def write(ledger: Ledger, keys: set[Key], report: Exported, *, may_join: bool) -> None:
+def write(ledger: Ledger, keys: set[Key], report: Exported, folder: str = FOLDER, *, may_join: bool) -> None:
     """A file may hold changes that were not imported. With `may_join` it gets ours beside them; else it is left."""
-    root, db, on = ledger.root, ledger.db, branch(ledger.root)
+    root, db, on = ledger.root, ledger.db, histories.carrier(ledger.root)
     noted, done, paths = pending.split(root, db)[0], set(), []
-    for writing in _plan(root, db, keys, report, may_join=may_join):
+    for writing in _plan(root, db, keys, report, folder, may_join=may_join):
         known, key = writing.known, (writing.known.page.kind, writing.known.page.uid)
         try:
             if writing.data:
@@ -67,13 +70,17 @@ def write(ledger: Ledger, keys: set[Key], report: Exported, *, may_join: bool) -
                 (root / path).unlink()
         except OSError as error:
             message = f"cannot write {writing.path}: {error.strerror}"
-            report.problems.append(Reason("state-unwritable", message, "Make it writable. The database has the change."))
+            report.problems.append(
+                Reason("state-unwritable", message, "Make it writable. The database has the change.")
+            )
             continue
-        if writing.data and key in noted or not known.is_saved:
-            histories.save(db, known._replace(branch=(on or "HEAD").encode("utf-8", "replace").decode()))
+        if (writing.data and key in noted) or not known.is_saved:
+            histories.save(db, known._replace(branch=on))
         _count(report, writing)
         done.add(key)
         paths += [writing.path, *writing.stale] if writing.data or writing.stale or key in noted else []
+    if folder != FOLDER:  # a copy, which is not for git
+        return
     try:
         if paths and is_sharing(root):
             given = as_input(os.path.join(os.path.realpath(root), path) for path in paths)
@@ -85,39 +92,50 @@ def write(ledger: Ledger, keys: set[Key], report: Exported, *, may_join: bool) -
     pending.clear(ledger, done | {key for key in keys - done if not histories.load(db, *key)})
 
 
-def _plan(root: Path, db: sqlite3.Connection, keys: Iterable[Key], report: Exported, *, may_join: bool) -> Iterator[_Writing]:
-    @cache
-    def files_of(table: str) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in sources.paths_in(root, table):
-            found[path[-_ENDING:].lower()].append(path)
-        return found
-
+def _plan(
+    root: Path, db: sqlite3.Connection, keys: Iterable[Key], report: Exported, folder: str, *, may_join: bool
+) -> Iterator[_Writing]:
+    files_of = cache(partial(_files_by_uid, root, folder))
     for known in filter(None, (histories.load(db, *key) for key in sorted(keys))):
-        page = known.page
-        paths = files_of(SHAPES[page.kind].table)[page.file_name[-_ENDING:]]
+        paths = files_of(known.page.kind).get(known.page.uid[:UID_IN_NAME], ())
         try:
-            yield _writing(root, known, {path: sources.read(root / path) for path in paths}, may_join)
+            yield _writing(root, folder, known, {path: sources.read(root / path) for path in paths}, may_join)
         except TausikError as error:
             report.problems.append(Reason(error.code, error.message, error.fix))
 
 
-def _writing(root: Path, known: Known, files: dict[str, bytes | None], may_join: bool) -> _Writing:
+def _files_by_uid(root: Path, folder: str, kind: str) -> dict[str, list[str]]:
+    """A file that a person has named is opened to see whose it is, and counts unless it is a copy."""
+    proper, others = defaultdict(list), defaultdict(list)
+    for path in sources.paths_in(root, SHAPES[kind].table, folder):
+        if named := _UID_IN_NAME(path.lower()):
+            proper[named[1]].append(path)
+            continue
+        from tausik.sync.parsing import parsed
+
+        with suppress(TausikError):
+            others[parsed(kind, path, sources.read(root / path)).uid[:UID_IN_NAME]].append(path)
+    return others | proper
+
+
+def _writing(root: Path, folder: str, known: Known, files: dict[str, bytes | None], may_join: bool) -> _Writing:
     page, data = known.page, printed(known.page)
     if others := {path: text for path, text in files.items() if text != data}:
         from tausik.sync.parsing import parsed  # a new record needs no YAML
 
-        page = reduce(join, (parsed(page.kind, path, text)._replace(uid=page.uid) for path, text in others.items()), page)
+        page = reduce(
+            join, (parsed(page.kind, path, text)._replace(uid=page.uid) for path, text in others.items()), page
+        )
         if page != known.page and not may_join:
             message = f"{next(iter(others))} has changes that were not imported, so it was left as it is"
             raise TausikError("state-not-imported", message, "Run `tausik state sync`.")
         data = printed(page)
     # A deletion keeps the file's name, so that git can merge it with a change.
-    path = next(iter(files)) if page.is_gone and files else f"{FOLDER}/{SHAPES[page.kind].table}/{page.file_name}"
+    path = next(iter(files)) if page.is_gone and files else f"{folder}/{SHAPES[page.kind].table}/{page.file_name}"
     stale = [other for other in files if other.lower() != path.lower()]
     if files.get(path) == data:
         return _Writing(known, path, None, stale)
-    if not (root / path).parent.resolve().is_relative_to(root.resolve()):
+    if folder == FOLDER and not (root / path).parent.resolve().is_relative_to(root.resolve()):
         raise TausikError("state-unwritable", f"{path} leads out of the project", "Remove the link in its path.")
     _refuse_credentials(known, page)
     if len(data) > LARGEST:

@@ -7,8 +7,11 @@ record that has not arrived, a citation as the file spells it.
 import json
 import sqlite3
 from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from tausik.git.worktrees import branch
 from tausik.knowledge.records import KINDS
 from tausik.knowledge.redaction.spans import MARKER
 from tausik.sync import citations, rows
@@ -24,13 +27,18 @@ class Known(NamedTuple):
     row: rows.Row | None = None  # None: it is deleted, or has not arrived
     number: int | None = None
     branch: str | None = None  # that carries what the default branch lacks
-    aside: dict[str, Any] = {}  # values that a redaction elsewhere has overruled; they stay in this clone
+    aside: Mapping[str, Any] = {}  # values that a redaction elsewhere has overruled; they stay in this clone
     is_saved: bool = False  # whether the page is just what was stored
 
     @property
     def name(self) -> str:
         kind, slug = self.page.kind, self.row.slug if self.row else self.page.value("slug")
         return f"{kind} #{self.number}" if kind in KINDS and self.number else f"{kind} {slug or self.page.uid}"
+
+
+def carrier(root: Path) -> str:
+    """The branch that is checked out, as the table names it."""
+    return (branch(root) or "HEAD").encode("utf-8", "replace").decode()
 
 
 def load(db: sqlite3.Connection, kind: str, uid: str) -> Known | None:
@@ -76,7 +84,8 @@ def save(db: sqlite3.Connection, known: Known, *, is_waiting: bool | None = None
     if row and page.kind not in KINDS:  # a slug that had to give way is a change like any other
         values = values | {"slug": page.value("slug")}
     stamps = {
-        name: [sorted(field.heads), sorted(field.seen), checksum(values.get(name))] for name, field in page.fields.items()
+        name: [sorted(field.heads), sorted(field.seen), checksum(values.get(name))]
+        for name, field in page.fields.items()
     }
     # A field that the file lacks may have got a default, which is no change.
     stamps |= {name: [[], [], checksum(value)] for name, value in values.items() if value and name not in stamps}

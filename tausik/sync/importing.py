@@ -10,7 +10,7 @@ from tausik.errors import TausikError
 from tausik.knowledge import records
 from tausik.reasons import Reason
 from tausik.store.copies import copy_path
-from tausik.store.database import database_path
+from tausik.store.database import database_path, own_changes
 from tausik.store.upkeep import wipe
 from tausik.sync import closures, conflicts, histories, pending
 from tausik.sync.applying import Change, apply
@@ -32,6 +32,10 @@ class Imported:
     unproven: list[str] = field(default_factory=list)
     problems: list[Reason] = field(default_factory=list)
 
+    @property
+    def changes(self) -> dict[str, list[str]]:
+        return {how: names for how in ("added", "updated", "deleted", "redacted") if (names := getattr(self, how))}
+
 
 def preview(root: Path, source: Source, *, may_destroy: bool) -> Imported:
     report = Imported()
@@ -42,13 +46,14 @@ def preview(root: Path, source: Source, *, may_destroy: bool) -> Imported:
     return report
 
 
-def absorb(book: Book, source: Source, report: Imported, *, branch: str | None, here: str | None, may_destroy: bool) -> None:
-    """`branch` carries the source, and `here` is checked out. None stands for the default branch."""
-    db, changes = book.db, []
+def absorb(book: Book, source: Source, report: Imported, *, branch: str | None, may_destroy: bool) -> None:
+    """`branch` carries the source. None stands for the default branch."""
+    db, here, changes = book.db, histories.carrier(book.root), []
+    own_changes(book.root, db)  # as those that `tausik import` has left to whoever comes first
     for (old, page), arrived in _plan(db, source, report):
         has_more = page != arrived
         if page != old.page:
-            aside = {} if page.is_gone else old.aside | _overruled(old.page, page)
+            aside = {} if page.is_gone else {**old.aside, **_overruled(old.page, page)}
             changes.append(Change(old._replace(branch=branch or old.branch if has_more else branch, aside=aside), page))
             # A merge has taken one side of the file, so what this branch had added is written again.
             if has_more and old.branch == here and old.row:
@@ -81,7 +86,9 @@ def finish(root: Path, report: Imported) -> None:
         index.catch_up(ledger.db, (index.TASK, index.JOURNAL))
     if not wipe(database_path(root), copy_path(root)):
         message = "another process is reading the database, so its files keep the text that was redacted"
-        report.problems.append(Reason("not-wiped", message, "Let it end, and run `tausik redact --apply` for that text."))
+        report.problems.append(
+            Reason("not-wiped", message, "Let it end, and run `tausik redact --apply` for that text.")
+        )
 
 
 def _plan(db: sqlite3.Connection | None, source: Source, report: Imported) -> Iterator[tuple[Change, Page]]:

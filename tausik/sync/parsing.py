@@ -101,7 +101,9 @@ def _field(stamped: Field, values: list[Any]) -> Field:
 
 
 def _reader(kind: str, name: str) -> shapes.Reader | None:
-    return shapes.edge if kind in KINDS and re.fullmatch(f"{EDGE}[0-9a-f]{{32}}", name) else SHAPES[kind].fields.get(name)
+    return (
+        shapes.edge if kind in KINDS and re.fullmatch(f"{EDGE}[0-9a-f]{{32}}", name) else SHAPES[kind].fields.get(name)
+    )
 
 
 def _read(kind: str, name: str, number: int, value: Any) -> Any:
@@ -177,7 +179,10 @@ def _journal(task: str, body: Numbered) -> Iterator[tuple[str, Line]]:
         position = int(stamp[2]) if stamp else position + 1
         # The journal is append-only, so a line that was edited is one more line, unless text was only taken out.
         is_same = stamp and (stamp[3] == line_check(message) or MARKER.search(message))
-        yield stamp[1] if stamp and is_same else _digest(task, at, message), Line(at, position, entry[2].lower(), message)
+        yield (
+            stamp[1] if stamp and is_same else _digest(task, at, message),
+            Line(at, position, entry[2].lower(), message),
+        )
 
 
 def _unquoted(number: int, text: str) -> str:

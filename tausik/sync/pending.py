@@ -7,12 +7,17 @@ from tausik.git.worktrees import worktree_exists, worktree_id
 from tausik.store.ledger import Ledger
 
 Key = tuple[str, str]  # kind and uid
+# Every command asks, and DISTINCT would read each row of a worktree that has many.
+_WORKTREES = """WITH RECURSIVE names (name) AS (
+    SELECT min(worktree) FROM unexported
+    UNION ALL SELECT (SELECT min(worktree) FROM unexported WHERE worktree > name) FROM names WHERE name IS NOT NULL
+) SELECT name FROM names"""
 
 
 def worktrees(root: Path, db: sqlite3.Connection) -> list[str]:
     """Those whose changes are for this one to write: itself, and any that has been removed."""
     here = worktree_id(root)
-    names = (name for (name,) in db.execute("SELECT DISTINCT worktree FROM unexported"))
+    names = (name for (name,) in db.execute(_WORKTREES) if name is not None)
     return [name for name in names if name == here or not name or not worktree_exists(root, name)]
 
 

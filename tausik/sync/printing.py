@@ -11,7 +11,8 @@ from tausik.sync.versions import age, checksum
 
 TEXT_SECTIONS = {
     **{name: name.capitalize() for name in ("description", "goal", "scope", "content", "decision", "rationale")},
-    **{"scope_exclude": "Out of scope", "rollback_plan": "Rollback"},
+    "scope_exclude": "Out of scope",
+    "rollback_plan": "Rollback",
 }
 LIST_SECTIONS = {"criteria": "Acceptance criteria", "plan": "Plan", "rejected": "Rejected"}
 VERSIONS = "<!-- versions"

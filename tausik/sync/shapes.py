@@ -137,7 +137,7 @@ def _record(readers: dict[str, Reader], required: str, **defaults: Any) -> Reade
 
 
 TEXTS = _many(text)
-_ANCHOR = {"path": _path, "name": text, "is_function": flag, "is_named": flag}
+_ANCHOR: dict[str, Reader] = {"path": _path, "name": text, "is_function": flag, "is_named": flag}
 _ANCHOR |= {"checksum": lambda value: _count(value) or 0, "fingerprint": _fingerprint}
 _ABOUT = _many(_record(_ANCHOR, "path", name="", is_function=False, is_named=True, checksum=0, fingerprint="[]"))
 _EDGE = {"relation": _word(RELATIONS), "target_type": _word(KINDS), "target": uid, "confidence": _share}

@@ -1,7 +1,7 @@
 """Where state files are read from: the work tree, or a commit."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,15 +21,18 @@ _KINDS = {shape.table: kind for kind, shape in SHAPES.items()}
 
 def kind_of(path: str) -> str | None:
     """None for a file that is no record's. `path` is from the project's root."""
-    folder, _, name = path.removeprefix(f"{FOLDER}/").lower().partition("/")
+    folder, _, name = path.removeprefix(f"{FOLDER}/").partition("/")
+    return _KINDS.get(folder) if _is_state_file(name) else None
+
+
+def paths_in(root: Path, table: str, folder: str = FOLDER) -> list[str]:
+    names = os.listdir(root / folder / table) if (root / folder / table).is_dir() else ()
+    return sorted(f"{folder}/{table}/{name}" for name in names if _is_state_file(name))
+
+
+def _is_state_file(name: str) -> bool:
     # macOS puts a ._ file beside each one that it copies to a foreign disk.
-    return _KINDS.get(folder) if name.endswith(".md") and name[0] != "." and "/" not in name else None
-
-
-def paths_in(root: Path, table: str) -> list[str]:
-    folder = root / FOLDER / table
-    paths = (f"{FOLDER}/{table}/{name}" for name in (os.listdir(folder) if folder.is_dir() else ()))
-    return sorted(filter(kind_of, paths))
+    return name.lower().endswith(".md") and name[0] != "." and "/" not in name
 
 
 def read(file: Path) -> bytes | None:
@@ -63,9 +66,9 @@ class WorkTree:
 
 
 class Commit:
-    """What `commit` has that `since` had not. With no `since`, or one that git has dropped, all of it."""
+    """The files of `commit` that none of the commits in `since` has in that form. Those come newest first."""
 
-    def __init__(self, root: Path, commit: str, since: str | None) -> None:
+    def __init__(self, root: Path, commit: str, since: Sequence[str]) -> None:
         self._root, self._commit, self._since = root, commit, since
 
     def files(self) -> Iterator[tuple[str, bytes | None]]:
@@ -101,13 +104,16 @@ class Commit:
     @cached_property
     def _changed(self) -> dict[str, tuple[str, str]]:
         """Path -> the ids of its old and its new blob."""
-        root = self._root
-        has_start = self._since and ask(root, "rev-parse", "-q", "--verify", f"{self._since}^{{tree}}", may_fail=True)
-        start = has_start or ask(root, "hash-object", "-t", "tree", "--stdin")
-        words = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--diff-filter=d", start.decode().strip())
-        parts = records(ask(root, "diff-tree", *words, self._commit, "--", f":(literal){os.path.realpath(root / HOME_NAME)}"))
+        starts = self._since or [ask(self._root, "hash-object", "-t", "tree", "--stdin").decode().strip()]
+        first, *others = map(self._differences, starts)
+        return {path: ids for path, ids in first.items() if all(path in other for other in others)}
+
+    def _differences(self, start: str) -> dict[str, tuple[str, str]]:
+        home = f":(literal){os.path.realpath(self._root / HOME_NAME)}"
+        options = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--diff-filter=d")
+        parts = records(ask(self._root, "diff-tree", *options, start, self._commit, "--", home))
         ids = ((facts.split(" ")[2], facts.split(" ")[3]) for facts in parts[::2])
-        return dict(zip(from_top(root, parts[1::2]), ids, strict=True))
+        return dict(zip(from_top(self._root, parts[1::2]), ids, strict=True))
 
 
 Source = WorkTree | Commit

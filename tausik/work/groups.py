@@ -18,7 +18,7 @@ def add(root: Path, entity: str, slug: str, title: str, description: str | None,
     with book(root) as records:
         records.require("epic", epic)
         records.insert(entity, slug, title=checked_text("title", title), description=description, **fields)
-        _follow_stories(records, epic)
+        follow_stories(records, epic)
 
 
 def update(root: Path, entity: str, slug: str, **texts: str) -> None:
@@ -32,7 +32,7 @@ def finish(root: Path, entity: str, slug: str) -> None:
         if left := [name for (name,) in records.db.execute(_UNFINISHED[entity], (slug,))]:
             raise TausikError("unfinished", f"{slug} still holds {', '.join(left)}", "Close those first.")
         _set_status(records, entity, slug, "done")
-        _follow_stories(records, _epic_of(records, slug) if entity == "story" else None)
+        follow_stories(records, _epic_of(records, slug) if entity == "story" else None)
 
 
 def delete(root: Path, entity: str, slug: str) -> None:
@@ -40,7 +40,7 @@ def delete(root: Path, entity: str, slug: str) -> None:
     with book(root) as records:
         epic = _epic_of(records, slug) if entity == "story" else None
         records.delete(entity, slug)
-        _follow_stories(records, epic)
+        follow_stories(records, epic)
 
 
 def every(root: Path, entity: str, epic: str | None = None) -> list[dict[str, Any]]:
@@ -58,10 +58,10 @@ def follow_tasks(records: Book, story: str | None) -> None:
         }
         status = "open" if held <= {"planning"} else "done" if held <= {"done", "obsolete"} else "active"
         _set_status(records, "story", story, status)
-        _follow_stories(records, _epic_of(records, story))
+        follow_stories(records, _epic_of(records, story))
 
 
-def _follow_stories(records: Book, epic: str | None) -> None:
+def follow_stories(records: Book, epic: str | None) -> None:
     if epic is not None:
         held = {status for (status,) in records.db.execute("SELECT status FROM stories WHERE epic = ?", (epic,))}
         _set_status(records, "epic", epic, "done" if held == {"done"} else "active")

@@ -35,9 +35,11 @@ def replace(ledger: Ledger, old: Slug) -> str:
     """Returns the new one. Foreign keys follow by themselves."""
     new = f"{old.entity}-{new_uid()[:8]}"
     ledger.revise_row(_TABLES[old.entity], "slug", old.slug, slug=new)
-    ledger.db.execute("UPDATE events SET slug = ? WHERE entity = ? AND slug = ?", (new, old.entity, old.slug))
-    quoted = (json.dumps(old.slug), json.dumps(new))
-    ledger.db.execute(
-        "UPDATE events SET details = replace(details, ?, ?) WHERE instr(details, ?)", (*quoted, quoted[0])
-    )
+    rename_in_events(ledger.db, old.entity, old.slug, new)
     return new
+
+
+def rename_in_events(db: sqlite3.Connection, entity: str, old: str, new: str) -> None:
+    db.execute("UPDATE events SET slug = ? WHERE entity = ? AND slug = ?", (new, entity, old))
+    quoted = (json.dumps(old), json.dumps(new))
+    db.execute("UPDATE events SET details = replace(details, ?, ?) WHERE instr(details, ?)", (*quoted, quoted[0]))
