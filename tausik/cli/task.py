@@ -95,7 +95,12 @@ def list_(status: str | None, **options: Any) -> None:
     if status is not None and not set(status.split(",")) <= set(STATUSES):
         raise click.BadParameter(f"choose from {', '.join(STATUSES)}", param_hint="--status")
     view = View(*(options.pop(name) for name in View._fields))
-    emit_listing(tasks.every(project(), view, status=status, **options), "tasks", lambda row: list(row.values()))
+
+    def cells(row: dict[str, Any]) -> list[object]:
+        state = "done, unproven" if row.get("unproven") else row["status"]
+        return [row["slug"], state, row["role"], row["story"], row["title"]]
+
+    emit_listing(tasks.every(project(), view, status=status, **options), "tasks", cells)
 
 
 @task.command("next")

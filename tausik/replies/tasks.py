@@ -59,6 +59,7 @@ def _described(shown: Shown) -> Iterator[str]:
     values = {name: getattr(found, name) for name in _SHOWN}
     values |= {
         "imported": found.imported_at and "closed in the original TAUSIK, and not proven here",
+        "unproven": shown.unproven and "its state file says done, but no valid receipt does",
         "worktree": (found.claimed_by or "").split("/")[0],
         "baseline": shown.baseline,
         "after": shown.depends_on,

@@ -61,6 +61,9 @@ def reprove(root: Path, slug: str, cited: Sequence[str], waivers: Mapping[str, s
     for old_evidence, old_waivers in select(root, "SELECT evidence, waivers FROM closures WHERE task = ?", task.id):
         logged = evidence.parse(json.loads(old_evidence))
         return _prove(root, task, [], evidence.parse(cited), logged, json.loads(old_waivers) | dict(waivers))
+    if task.status == DONE:
+        fix = f"Run `tausik task reopen {slug}`, and close it here."
+        raise TausikError("task-unproven", f"{slug} is done by its state file alone, with no valid receipt", fix)
     raise TausikError("wrong-status", f"{slug} has not been closed", f"Run `tausik task done {slug}`.")
 
 

@@ -18,6 +18,9 @@ _WAITS_FOR = (
     " WHERE task = {} AND other.status NOT IN ('done', 'obsolete')"
 )
 
+# A state file has said that it is done, and no valid receipt has.
+_IS_UNPROVEN = "status = 'done' AND imported_at IS NULL AND NOT EXISTS (SELECT 1 FROM closures WHERE task = id)"
+
 
 class Task(NamedTuple):
     id: int
@@ -62,6 +65,7 @@ class Shown(NamedTuple):
     baseline: str | None
     depends_on: list[str]
     journal: list[dict[str, str]]
+    unproven: bool
 
 
 def find(root: Path, db: sqlite3.Connection | None, condition: str, *values: object) -> Task | None:
@@ -90,7 +94,8 @@ def show(root: Path, slug: str) -> Shown:
         after = db.execute("SELECT slug FROM dependencies JOIN tasks ON id = after WHERE task = ?", (task.id,))
         lines = db.execute("SELECT at, phase, message FROM journal WHERE task = ? ORDER BY id", (task.id,))
         journal = [{"at": at, "phase": phase, "message": message} for at, phase, message in lines]
-        return Shown(task, baseline and baseline[0], [other for (other,) in after], journal)
+        (unproven,) = db.execute(f"SELECT {_IS_UNPROVEN} FROM tasks WHERE id = ?", (task.id,)).fetchone()
+        return Shown(task, baseline and baseline[0], [other for (other,) in after], journal, bool(unproven))
 
 
 def refuse_if_imported(root: Path, slug: str) -> None:
@@ -140,4 +145,8 @@ def every(
     filters: dict[str, object] = {f"{column} = ?": value for column, value in equal.items()}
     filters["status IN (SELECT value FROM json_each(?))"] = status and json.dumps(status.split(","))
     filters["story IN (SELECT slug FROM stories WHERE epic = ?)"] = epic
-    return listing(root, "tasks", ("slug", "status", "role", "story", "title"), filters, ("status", "role"), view)
+    columns = ("slug", "status", "role", "story", "title", _IS_UNPROVEN)
+    found = listing(root, "tasks", columns, filters, ("status", "role"), view)
+    for row in found.rows or ():
+        row |= {"unproven": True} if row.pop(_IS_UNPROVEN) else {}
+    return found
