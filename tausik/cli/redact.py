@@ -6,6 +6,7 @@ from tausik.cli.options import limit_option, project, together
 from tausik.cli.output import emit, hint, json_option, table
 from tausik.knowledge.redaction import rewriting
 from tausik.reasons import Reason, RefusedError, counted
+from tausik.sync.automatic import write_changes
 
 _UNFINISHED = 1
 
@@ -27,7 +28,8 @@ def redact(context: click.Context, /, is_regex: bool, apply: bool, **texts: str)
         return
     if missing:
         raise click.UsageError(f"Give {' and '.join(missing)}.")
-    done = rewriting.redact(project(), **texts, is_regex=is_regex, apply=apply)
+    root = project()
+    done = rewriting.redact(root, **texts, is_regex=is_regex, apply=apply, export=lambda: write_changes(root))
     if not done.touched:
         reasons = [Reason("elsewhere", f"{place} {state}", fix) for place, state, fix in done.leftovers]
         wiped = ", and the database is wiped of what was deleted earlier" if done.is_wiped else ""

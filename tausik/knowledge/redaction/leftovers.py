@@ -20,7 +20,7 @@ from tausik.knowledge.redaction.spans import MARKER
 from tausik.reasons import capped
 from tausik.store.copies import copy_path, sidecars
 from tausik.store.database import database_path
-from tausik.store.home import HOME_NAME, RECEIPTS
+from tausik.store.home import HOME_NAME, RECEIPTS, STATE, is_sharing
 from tausik.store.shared import shared_path
 
 _GIT_SECONDS = 20
@@ -81,7 +81,8 @@ def _in_other_files(root: Path, matcher: Matcher, applied: bool) -> Iterator[Lef
     homes = dict.fromkeys([path.parent, *(top / HOME_NAME for top in _roots(root))])
     files = [file for home in homes for file in _files(home) if file not in seen]
     files += copy.parent.glob("partial.db*") if copy else ()
-    ours = root / HOME_NAME / RECEIPTS
+    ours, state_files = root / HOME_NAME / RECEIPTS, root / HOME_NAME / STATE
+    files = [file for file in files if applied or not (is_sharing(root) and file.is_relative_to(state_files))]
     texts = {file: _texts(file, applied or file.parent != ours) for file in files if ".db" not in file.name}
     found = matcher.find(text for some in texts.values() for text in some)
     for file in files:
@@ -89,6 +90,10 @@ def _in_other_files(root: Path, matcher: Matcher, applied: bool) -> Iterator[Lef
             fix = "Edit it or delete it."
             if file.parent.name == RECEIPTS:
                 fix = "What it signs cannot change." if file.parent == ours else "Run this in that worktree too."
+            elif file.is_relative_to(state_files):
+                fix = "Run `tausik state export`."
+            elif file.parent.parent.name == STATE:
+                fix = "Commit the redaction, and merge it into that worktree's branch."
             yield Leftover(str(file), _HOLDS, fix)
         elif file not in texts and (_holds_bytes(file, matcher) or _columns(file, matcher, is_live=False)):
             fix = "Run `tausik db prune --keep 0`." if ".bak.v" in file.name else "Delete it."

@@ -52,8 +52,13 @@ class _Cell(NamedTuple):
 _RECEIPT = Column("", "prose", scope.receipt, "receipt", "")
 
 
-def redact(root: Path, pattern: str, label: str, reason: str, *, is_regex: bool, apply: bool) -> Redacted:
-    """With `apply` the files are wiped even if nothing matches, since they may hold text that was deleted earlier."""
+def redact(
+    root: Path, pattern: str, label: str, reason: str, *, is_regex: bool, apply: bool, export: Callable[[], object]
+) -> Redacted:
+    """With `apply` the files are wiped even if nothing matches, since they may hold text that was deleted earlier.
+
+    `export` brings the state files up to date, before what is left is looked for.
+    """
     matcher = Matcher(pattern, is_regex=is_regex)
     label, reason = _checked_trace(matcher, label, reason)
     if not apply:
@@ -77,6 +82,7 @@ def redact(root: Path, pattern: str, label: str, reason: str, *, is_regex: bool,
             traced = Touched(old.entity, new, "slug", 1)._asdict() | why
             insert_row(ledger.db, "redactions", {"uid": new_uid(), "at": now(), "record": new, **traced})
         index.catch_up(ledger.db, (index.TASK, index.JOURNAL))
+    export()
     is_wiped = wipe(database_path(root), copy_path(root))
     if receipts := [Path(str(cell.key)) for _, cell, _ in changes if cell.column is _RECEIPT]:
         left.append(leftovers.OLD_RECEIPTS)

@@ -133,6 +133,7 @@ COLUMNS = (
     *_of("sessions", "session", "id", "summary", handoff=_handoff),
     *_of("events", "event", "id", documents="details"),
     *_of("closures", "closure", "task", documents="waivers", evidence=_evidence, receipt=receipt),
+    *_of("synced", "shared", "uid", documents="kept"),
     *_of("starts", "start", "task", "reflog", user_tiers=_user_tiers),
     *_of("runs", "run", "number", gates=_verdicts),
     *_of("abilities", "ability", "rowid", "detail"),
