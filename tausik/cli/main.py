@@ -10,7 +10,7 @@ from keyword import iskeyword
 
 import click
 
-from tausik.cli.output import emit_json, json_option
+from tausik.cli.output import emit_json, hint, json_option
 from tausik.errors import TausikError
 from tausik.reasons import refusal_lines
 from tausik.selection.edges import printable
@@ -21,7 +21,7 @@ COMMANDS = {
     **{name: name for name in ("cache", "check", "completion", "db", "demo", "gates", "task", "tests")},
     **{name: name for name in ("knowledge", "memory", "redact", "search")},
     **{name: name for name in ("audit", "coherence", "doctor", "metrics", "report", "snippet")},
-    **{name: name for name in ("mcp", "session")},
+    **{name: name for name in ("mcp", "session", "state")},
     **dict.fromkeys(("decide", "decisions"), "decisions"),
     **dict.fromkeys(("dead-end", "explore"), "learning"),
     **dict.fromkeys(("epic", "story"), "groups"),
@@ -30,6 +30,9 @@ COMMANDS = {
     **dict.fromkeys(("prove", "receipt", "verify"), "proof"),
     "import": "importing",
 }
+
+# These need no shared record, or see to the state files themselves.
+_UNSYNCED = ("cache", "check", "completion", "db", "demo", "gates", "hook", "hosts", "key", "mcp", "state", "tests")
 
 
 class LazyGroup(click.Group):
@@ -47,8 +50,14 @@ class LazyGroup(click.Group):
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="tausik", message="tausik %(version)s")
 @json_option
-def tausik() -> None:
+@click.pass_context
+def tausik(context: click.Context) -> None:
     """Make "done" provable. Start with `pytest --tausik`; for tasks, with `tausik init`."""
+    if context.invoked_subcommand not in _UNSYNCED:
+        from tausik.cli.options import project
+        from tausik.sync.automatic import in_step
+
+        context.with_resource(in_step(project(), hint))
 
 
 def main() -> None:

@@ -14,6 +14,7 @@ from tausik.git.worktrees import find_worktree, prefix_of
 from tausik.reasons import refusal_lines
 from tausik.selection.edges import printable
 from tausik.store.home import is_initialised
+from tausik.sync.automatic import in_step
 
 LONGEST_ANSWER = 16_000
 _LONGEST_LINE = 1_000  # in an answer that has to be cut
@@ -40,18 +41,20 @@ def prepare(home: Path, tool: str, given: Mapping[str, Any]) -> Call:
 
 def perform(call: Call) -> Answer:
     """The one place where a tool is run, in the server or in a job's process."""
+    notes: list[str] = []
     try:
-        reply = TOOLS[call.tool](call.root, call.arguments)
-        return _answer([*reply.lines, *reply.hints], reply.is_failure)
+        with in_step(call.root, notes.append):
+            reply = TOOLS[call.tool](call.root, call.arguments)
+        return _answer([*reply.lines, *reply.hints, *notes], reply.is_failure)
     except Exception as error:
-        return failure(error)
+        return failure(error, notes)
 
 
-def failure(error: Exception) -> Answer:
+def failure(error: Exception, notes: Iterable[str] = ()) -> Answer:
     if not isinstance(error, TausikError):
         traceback.print_exception(error)
         error = TausikError("internal", describe(error), "This is a bug in TAUSIK. Report it with the server's log.")
-    return _answer(refusal_lines(error), True)
+    return _answer([*refusal_lines(error), *notes], True)
 
 
 def located(answer: Answer, call: Call, given: Mapping[str, Any]) -> Answer:
