@@ -39,7 +39,7 @@ def export(check: bool, out: Path | None) -> None:
     for line in read_arrivals(root):
         hint(line)
     done = sharing.export(root, check=check, out=out)
-    emit(plain(done), exported_lines(done, "Out of date:" if check else "Wrote"))
+    emit(_plain(done), _exported_lines(done, "Out of date:" if check else "Wrote"))
     if check and done.written:
         hint("Run the command again without --check.")
     elif not (check or out or is_sharing(root)):
@@ -54,7 +54,7 @@ def export(check: bool, out: Path | None) -> None:
 def import_(dry_run: bool, confirm: bool) -> None:
     """Read the files in .tausik/state into the database."""
     done = sharing.import_(project(), dry_run=dry_run, confirm=confirm)
-    emit(plain(done) | {"dry_run": dry_run}, _imported_lines(done))
+    emit(_plain(done) | {"dry_run": dry_run}, _imported_lines(done))
     if dry_run:
         hint("Nothing was changed.")
     _exit_if(done.problems)
@@ -67,7 +67,7 @@ def sync(confirm: bool) -> None:
     """Import, then export."""
     read, wrote = sharing.import_(project(), confirm=confirm), sharing.export(project())
     wrote.problems = [problem for problem in wrote.problems if problem not in read.problems]
-    emit({"import": plain(read), "export": plain(wrote)}, [*_imported_lines(read), *exported_lines(wrote, "Wrote")])
+    emit({"import": _plain(read), "export": _plain(wrote)}, [*_imported_lines(read), *_exported_lines(wrote, "Wrote")])
     _exit_if(read.problems or wrote.problems)
 
 
@@ -110,11 +110,18 @@ def merge(path: str, ours: Path, theirs: Path) -> None:
     sharing.merge(path, ours, theirs)
 
 
-def plain(report: "Exported | Imported") -> dict[str, Any]:
+def start_sharing(root: Path, lines: list[str]) -> dict[str, Any]:
+    """For `init --share`: adds to its lines, and returns what to add to its JSON."""
+    done = sharing.share(root)
+    lines += ["Tasks and memory are shared through .tausik/state", *_exported_lines(done, "Wrote")]
+    return {"shared": _plain(done)}
+
+
+def _plain(report: "Exported | Imported") -> dict[str, Any]:
     return asdict(report) | {"problems": [problem._asdict() for problem in report.problems]}
 
 
-def exported_lines(done: Exported, verb: str) -> Iterator[str]:
+def _exported_lines(done: Exported, verb: str) -> Iterator[str]:
     elsewhere = f"; {done.elsewhere} left to other branches" if done.elsewhere else ""
     yield f"{verb} {counted(len(done.written), 'file')}; {done.unchanged} unchanged{elsewhere}"
     yield from (f"  {path}" for path in capped(done.written, 10))
