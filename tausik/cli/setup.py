@@ -4,6 +4,7 @@ import click
 
 from tausik.cli.options import project
 from tausik.cli.output import emit, hint, json_option
+from tausik.cli.state import start_sharing
 from tausik.config.hooks import CONFIG
 from tausik.proof import keys
 from tausik.work.hooking import Hooked
@@ -13,9 +14,12 @@ from tausik.work.setup import initialise, remove_hooks
 @click.command()
 @click.option("--no-hooks", is_flag=True, help="Leave the git hooks as they are.")
 @click.option("--remove", is_flag=True, help="Take the git hooks out again. Tasks, keys and receipts stay.")
+@click.option("--share", is_flag=True, help="Publish tasks and memory, through git, to whoever reads the repository.")
 @json_option
-def init(no_hooks: bool, remove: bool) -> None:
+def init(no_hooks: bool, share: bool, remove: bool) -> None:
     """Set this project up for tasks, gates and receipts, and install the git hooks."""
+    if remove and share:
+        raise click.UsageError("--share does not go with --remove.")
     if remove and no_hooks:
         raise click.UsageError("--remove takes out the hooks, and --no-hooks leaves them.")
     if remove:
@@ -35,7 +39,8 @@ def init(no_hooks: bool, remove: bool) -> None:
     lines = [f"TAUSIK {state} in {done.root}", f"Your public key, {done.key_id}, is in .tausik/keys"]
     if hooks := done.hooks:
         lines.append(f"The git hooks are {f'NOT installed: {hooks.problem}' if hooks.problem else 'installed'}")
-    emit(done._asdict() | {"hooks": hooks and hooks._asdict()}, lines)
+    shared = start_sharing(done.root, lines) if share else {}
+    emit(done._asdict() | shared | {"hooks": hooks and hooks._asdict()}, lines)
     if hooks:
         _hint_staging(hooks)
     hint('Next: commit what is staged, then: tausik task quick "TITLE" --goal "GOAL" --ac "CRITERION" --start')
