@@ -80,8 +80,8 @@ class _Applier:
         node = (old.page.kind, row.number)
         self._db.execute(f"DELETE FROM {SHAPES[node[0]].table} WHERE id = ?", node[1:])
         self._db.execute("DELETE FROM anchors WHERE kind = ? AND record = ?", node)
-        ends = "?2 = source_type AND ?3 = source_id OR ?2 = target_type AND ?3 = target_id"
-        self._db.execute(f"UPDATE edges SET valid_to = ?1 WHERE valid_to IS NULL AND ({ends})", (now(), *node))
+        ends = "(?, ?) IN (VALUES (source_type, source_id), (target_type, target_id))"
+        self._db.execute(f"UPDATE edges SET valid_to = ? WHERE valid_to IS NULL AND {ends}", (now(), *node))
         self._book.event(node[0], row.slug, "deleted")
 
     def _store(self, old: Known, page: Page) -> None:

@@ -99,13 +99,13 @@ def save(db: sqlite3.Connection, known: Known, *, is_waiting: bool | None = None
     history = {"fields": stamps, JOURNAL: lines, "is_gone": page.is_gone}
     history["redactions"] = _redactions(db, page.uid, row) if row else {}
     kept = {name: value for name, value in (kept | {_ASIDE: known.aside}).items() if value}
-    was_waiting = "(SELECT is_waiting FROM synced WHERE kind = ?1 AND uid = ?2)"
+    names = {"kind": page.kind, "uid": page.uid, "number": known.number, "branch": known.branch}
     db.execute(
-        f"INSERT OR REPLACE INTO synced VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, coalesce(?8, {was_waiting}, false))",
-        (
-            *(page.kind, page.uid, known.number, known.branch, json.dumps(history)),
-            *(json.dumps(kept, ensure_ascii=False), bool(page.conflicts or known.aside), is_waiting),
-        ),
+        """INSERT OR REPLACE INTO synced VALUES (:kind, :uid, :number, :branch, :history, :kept, :is_disputed,
+            coalesce(:is_waiting, (SELECT is_waiting FROM synced WHERE kind = :kind AND uid = :uid), false))""",
+        names
+        | {"history": json.dumps(history), "kept": json.dumps(kept, ensure_ascii=False)}
+        | {"is_disputed": bool(page.conflicts or known.aside), "is_waiting": is_waiting},
     )
 
 
@@ -126,6 +126,6 @@ def _marker(text: str) -> str:
 def _redactions(db: sqlite3.Connection, uid: str, row: rows.Row) -> Counter[str]:
     """How many times each field has been redacted."""
     edges = [name.removeprefix(EDGE) for name in row.values if name.startswith(EDGE)]
-    query = """SELECT iif(entity = 'edge', ?1 || record, field) FROM redactions
-        WHERE record IN (SELECT value FROM json_each(?2)) AND (record != ?3 OR field = 'slug')"""
+    query = """SELECT iif(entity = 'edge', ? || record, field) FROM redactions
+        WHERE record IN (SELECT value FROM json_each(?)) AND (record != ? OR field = 'slug')"""
     return Counter(name for (name,) in db.execute(query, (EDGE, json.dumps([uid, row.slug, *edges]), row.slug)))

@@ -40,7 +40,7 @@ class Terminal:
         self._capsys.readouterr()
         ended = run([*shlex.split(line), *map(str, more)])
         printed, self.hints = self._capsys.readouterr()
-        assert ended == code, printed + self.hints
+        assert ended in ((0, 1) if code is None else (code,)), printed + self.hints
         return printed
 
     def __call__(self, line, *more, code=0):
