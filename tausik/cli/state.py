@@ -118,7 +118,8 @@ def start_sharing(root: Path, lines: list[str]) -> dict[str, Any]:
 
 
 def _plain(report: "Exported | Imported") -> dict[str, Any]:
-    return asdict(report) | {"problems": [problem._asdict() for problem in report.problems]}
+    shown = {name: value for name, value in asdict(report).items() if name != "edited"}
+    return shown | {"problems": [problem._asdict() for problem in report.problems]}
 
 
 def _exported_lines(done: Exported, verb: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ from tausik.knowledge.redaction.spans import MARKER
 from tausik.store.ledger import insert_row, new_uid, now, update_row
 from tausik.sync import citations, histories, rows
 from tausik.sync.histories import Known
-from tausik.sync.pages import UID_IN_NAME, Page, redacted_between
+from tausik.sync.pages import UID_IN_NAME, UID_IN_SLUG, Page, redacted_between
 from tausik.sync.shapes import EDGE, EPIC, LISTS, REFERENCES, SHAPES, STORY, TASK
 from tausik.work import groups
 from tausik.work.records import LONGEST_SLUG, Book
@@ -117,7 +117,7 @@ class _Applier:
             return wanted
         claims = (holder[:3], (page.value("status"), page.value("created_at") or now(), page.uid))
         loser = max(claims, key=lambda claim: (kind == TASK and claim[0] != DONE, *claim[1:]))[2]
-        spellings = (f"{wanted[: LONGEST_SLUG - size - 1]}-{loser[:size]}" for size in (6, 32))
+        spellings = (f"{wanted[: LONGEST_SLUG - size - 1]}-{loser[:size]}" for size in (UID_IN_SLUG, 32))
         slug = next((one for one in spellings if not self._book.has(kind, one)), new_uid())
         self._renamed.append(Renamed(kind, loser, wanted, slug, holder[3] is not None))
         self._book.event(kind, slug, "slug_conflict")

@@ -19,7 +19,7 @@ from tausik.store.home import is_sharing, write_whole
 from tausik.store.ledger import Ledger
 from tausik.sync import histories, pending, sources
 from tausik.sync.histories import Known
-from tausik.sync.pages import UID_IN_NAME, Page, join
+from tausik.sync.pages import GRAVE, UID_IN_NAME, Page, join
 from tausik.sync.pending import Key
 from tausik.sync.printing import printed
 from tausik.sync.shapes import SHAPES
@@ -130,9 +130,11 @@ def _writing(root: Path, folder: str, known: Known, files: dict[str, bytes | Non
             message = f"{next(iter(others))} has changes that were not imported, so it was left as it is"
             raise TausikError("state-not-imported", message, "Run `tausik state sync`.")
         data = printed(page)
-    # A deletion keeps the file's name, so that git can merge it with a change.
-    path = next(iter(files)) if page.is_gone and files else f"{folder}/{SHAPES[page.kind].table}/{page.file_name}"
-    stale = [other for other in files if other.lower() != path.lower()]
+    # Git cannot merge a file's removal with a change to it. So a deletion is written into the record's own file.
+    own = [path for path in files if not path.rpartition("/")[2].startswith(GRAVE)]
+    path = f"{folder}/{SHAPES[page.kind].table}/{page.file_name}"
+    path = next((one for one in own if page.is_gone or one.lower() == path.lower()), path)
+    stale = [other for other in own if other != path]
     if files.get(path) == data:
         return _Writing(known, path, None, stale)
     if folder == FOLDER and not (root / path).parent.resolve().is_relative_to(root.resolve()):

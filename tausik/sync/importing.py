@@ -17,6 +17,7 @@ from tausik.sync.applying import Change, apply
 from tausik.sync.histories import Known
 from tausik.sync.pages import UID_IN_NAME, Page, join, redacted_between
 from tausik.sync.parsing import parsed
+from tausik.sync.pending import Key
 from tausik.sync.sources import Source, kind_of
 from tausik.sync.versions import OVERRULED
 from tausik.work.records import Book
@@ -30,6 +31,7 @@ class Imported:
     deleted: list[str] = field(default_factory=list)
     redacted: list[str] = field(default_factory=list)
     unproven: list[str] = field(default_factory=list)
+    edited: list[Key] = field(default_factory=list)  # by hand
     problems: list[Reason] = field(default_factory=list)
 
     @property
@@ -98,8 +100,10 @@ def _plan(db: sqlite3.Connection | None, source: Source, report: Imported) -> It
         (path, data, arrived), *others = files
         for *_, other in others:
             arrived = join(arrived, other)
-        if known and join(known.page, arrived).conflicts:
-            arrived = _after_earlier_edit(source, path, data, arrived)
+        edited = _by_hand(files[0][2], data)
+        report.edited += [(kind, uid)] * bool(edited)
+        if known and known.row and not (others or arrived.is_gone):
+            arrived = _after_earlier_edit(source, path, known.page, arrived, edited)
         yield Change(known or Known(Page(kind, uid)), join(known.page, arrived) if known else arrived), arrived
 
 
@@ -124,16 +128,25 @@ def _pages(source: Source, report: Imported) -> dict[tuple[str, str], list[tuple
     return found
 
 
-def _after_earlier_edit(source: Source, path: str, data: bytes, page: Page) -> Page:
+def _after_earlier_edit(source: Source, path: str, known: Page, page: Page, edited: set[str]) -> Page:
     """Two edits by hand in a row name the same version as their start. Only git knows that one followed the other."""
-    if not (earlier := source.earlier(path)):
+    joined = join(known, page)
+    doubtful = [name for name, field in page.fields.items() if joined.field(name).values != field.values]
+    if not doubtful or not (data := source.earlier(path)):
         return page
     with suppress(TausikError):
-        for name, old in parsed(page.kind, path, earlier).fields.items():
-            new = page.field(name)
-            if not any(v.encode() in text for heads, text in ((old.heads, earlier), (new.heads, data)) for v in heads):
-                page = page.with_field(name, new._replace(seen=new.seen | old.seen))
+        earlier = parsed(page.kind, path, data)
+        for name in _by_hand(earlier, data).intersection(doubtful):
+            ours, new = known.field(name), page.field(name)
+            if ours.values == earlier.field(name).values != new.values and (name in edited or new.seen <= ours.seen):
+                field = new._replace(seen=new.seen | ours.seen)
+                page = page.with_field(name, field.replaced_by(new.values) if new.seen <= ours.seen else field)
     return page
+
+
+def _by_hand(page: Page, data: bytes) -> set[str]:
+    """The fields whose values are not those that the file's versions name."""
+    return {name for name, field in page.fields.items() if any(one.encode() not in data for one in field.heads)}
 
 
 def _allowed(changes: Iterable[Change], report: Imported, may_destroy: bool) -> Iterator[Change]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from tausik.knowledge.records import KINDS
 from tausik.knowledge.redaction.spans import MARKER
 from tausik.sync import versions
 from tausik.sync.masks import UNKNOWN, shared_by
@@ -10,7 +11,9 @@ from tausik.sync.shapes import DELETED, SHAPES, is_bookkeeping
 from tausik.sync.versions import REDACTION, Field
 
 JOURNAL = "journal"
-UID_IN_NAME = 12
+UID_IN_NAME, UID_IN_SLUG = 12, 6
+GRAVE = "_deleted"  # names the file of a deletion where the record has no file yet
+_LONGEST_LABEL = 48
 
 
 class Line(NamedTuple):
@@ -48,9 +51,12 @@ class Page(NamedTuple):
 
     @property
     def file_name(self) -> str:
-        label = DELETED if self.is_gone else self.value("type") or self.kind
-        label = self.value("slug") if label in ("epic", "story", "task") else label
-        return f"{label.replace('_', '-')}-{self.uid[:UID_IN_NAME]}.md"
+        """It stays the same when a slug has to give way, since git merges a renamed file badly."""
+        if self.kind in KINDS:
+            label = (self.value("type") or self.kind).replace("_", "-")
+        else:
+            label = (self.value("slug") or "").removesuffix(f"-{self.uid[:UID_IN_SLUG]}")[:_LONGEST_LABEL]
+        return f"{GRAVE if self.is_gone else label}-{self.uid[:UID_IN_NAME]}.md"
 
 
 def buried(page: Page) -> Page:

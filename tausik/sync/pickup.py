@@ -17,7 +17,7 @@ from tausik.work.records import book
 if TYPE_CHECKING:
     from tausik.sync.importing import Imported
 
-_REMEMBERED = 3  # the local tip, the remote's, and one more for a pull that moves both
+_REMEMBERED = 3  # more than the local tip and the remote's
 
 
 def pick_up(root: Path) -> "Imported | None":

@@ -75,10 +75,15 @@ def import_(root: Path, *, dry_run: bool = False, confirm: bool = False) -> "Imp
     if dry_run:
         return importing.preview(root, WorkTree(root), may_destroy=confirm or is_default)
     report = (pick_up(root) if is_sharing(root) else None) or importing.Imported()
-    report.read, report.problems = 0, [one for one in report.problems if one.code != "state-invalid"]  # read again
+    report.read, report.edited = 0, []  # each file is read again
+    report.problems = [one for one in report.problems if one.code != "state-invalid"]
     with book(root) as records:
         on = None if is_default else histories.carrier(root)
         importing.absorb(records, WorkTree(root), report, branch=on, may_destroy=confirm or is_default)
+        # They get their new versions, or the next edit by hand would look like a rival of this one.
+        restamped = Exported()
+        exporting.write(records, set(report.edited), restamped, may_join=True)
+        report.problems += restamped.problems
     importing.finish(root, report)
     return report
 

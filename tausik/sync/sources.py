@@ -66,19 +66,20 @@ class WorkTree:
 
 
 class Commit:
-    """The files of `commit` that none of the commits in `since` has in that form. Those come newest first."""
+    """The files of `commit` that have changed since its history left that of the commits in `since`."""
 
     def __init__(self, root: Path, commit: str, since: Sequence[str]) -> None:
         self._root, self._commit, self._since = root, commit, since
 
     def files(self) -> Iterator[tuple[str, bytes | None]]:
-        ids = {path: new for path, (_, new) in self._changed.items() if path.startswith(FOLDER) and kind_of(path)}
+        ids = {path: blob for path, blob in self._changed.items() if path.startswith(FOLDER) and kind_of(path)}
         texts = blobs(self._root, ids.values(), LARGEST) if ids else {}
         return ((path, texts[blob]) for path, blob in ids.items())
 
     def earlier(self, path: str) -> bytes | None:
-        old = self._changed[path][0]
-        return blobs(self._root, [old], LARGEST)[old] if old.strip("0") else None
+        """The file as it was before those changes."""
+        old = self._bases and ask(self._root, "ls-tree", self._bases[0], "--", os.path.realpath(self._root / path))
+        return next(iter(blobs(self._root, [old.split()[2].decode()], LARGEST).values())) if old else None
 
     def may_be_resigned(self, slug: str) -> bool:
         return f"{HOME_NAME}/{RECEIPTS}/{slug}.json" in self._changed
@@ -102,17 +103,21 @@ class Commit:
         return of_commit(self._root, self._commit, self._root / HOME_NAME / name)
 
     @cached_property
-    def _changed(self) -> dict[str, tuple[str, str]]:
-        """Path -> the ids of its old and its new blob."""
-        starts = self._since or [ask(self._root, "hash-object", "-t", "tree", "--stdin").decode().strip()]
-        first, *others = map(self._differences, starts)
-        return {path: ids for path, ids in first.items() if all(path in other for other in others)}
+    def _bases(self) -> list[str]:
+        return ask(self._root, "merge-base", "--all", self._commit, *self._since, may_fail=True).decode().split()
 
-    def _differences(self, start: str) -> dict[str, tuple[str, str]]:
+    @cached_property
+    def _changed(self) -> dict[str, str]:
+        """Path -> the id of its blob."""
+        starts = self._bases or [ask(self._root, "hash-object", "-t", "tree", "--stdin").decode().strip()]
+        first, *others = map(self._differences, starts)
+        return {path: blob for path, blob in first.items() if all(path in other for other in others)}
+
+    def _differences(self, start: str) -> dict[str, str]:
         home = f":(literal){os.path.realpath(self._root / HOME_NAME)}"
         options = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--diff-filter=d")
         parts = records(ask(self._root, "diff-tree", *options, start, self._commit, "--", home))
-        ids = ((facts.split(" ")[2], facts.split(" ")[3]) for facts in parts[::2])
+        ids = (facts.split(" ")[3] for facts in parts[::2])
         return dict(zip(from_top(self._root, parts[1::2]), ids, strict=True))
 
 

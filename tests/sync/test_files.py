@@ -89,7 +89,7 @@ def test_any_text_comes_back_and_gives_the_same_bytes(alone, empty):
 
 
 def test_the_originals_sample_makes_the_trip(alone, empty, samples):
-    alone("import", max(samples.rglob("*.db"), key=lambda file: file.stat().st_size))
+    alone("import", samples / "tausik-1.7.db")
     assert_round_trip(alone, empty)
     assert empty.sql("SELECT count(imported_at) FROM tasks") != [(0,)]
 

@@ -170,11 +170,15 @@ def test_an_export_leaves_a_change_that_it_has_not_imported(one):
 
 @pytest.mark.usefixtures("both")
 def test_edits_by_hand_in_a_row_are_no_conflict(one, two):
-    for old, new in (("First", "Second"), ("Second", "Third"), ("Third", "Fourth"), ("Fourth", "Second")):
+    for old, new in (("First", "Second"), ("Second", "Third"), ("Third", "Second"), ("Second", "First")):
         one.edit("job", old, new)
         one.git("add", "-A")
         one.push()
         two.pull()
+        assert two.task("job")["goal"] == new
+    for old, new in (("First", "Fourth"), ("Fourth", "Fifth")):
+        two.edit("job", old, new)
+        two("state import")
         assert two.task("job")["goal"] == new
     assert two("state conflicts")["conflicts"] == []
 
