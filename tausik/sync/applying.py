@@ -32,8 +32,12 @@ class Renamed(NamedTuple):
     is_ours: bool  # one of the two was changed in this clone
 
 
-def apply(book: Book, changes: Iterable[Change]) -> list[Renamed]:
-    """Returns the records that had to give their slug up to another."""
+class Applied(NamedTuple):
+    records: dict[tuple[str, str], Known]  # as they are now, by kind and uid
+    renamed: list[Renamed]  # those that had to give their slug up to another
+
+
+def apply(book: Book, changes: Iterable[Change]) -> Applied:
     ordered = sorted(changes, key=lambda one: (one.page.value("created_at") or "", one.page.uid))
     return _Applier(book, ordered).run()
 
@@ -46,7 +50,7 @@ class _Applier:
         self._waiting: set[str] = set()
         self._coming: dict[tuple[str, str], int] = {}
 
-    def run(self) -> list[Renamed]:
+    def run(self) -> Applied:
         parents = self._parents()
         for old, page in self._changes:
             if old.row and page.is_gone:
@@ -61,11 +65,13 @@ class _Applier:
             self._store_edges(page, late=True)
             self._trace_redactions(old, page)
         self._follow(parents | self._parents())
+        stored = {}
         for old, page in self._changes:
             row = rows.read(self._db, page.kind, page.uid)
             known = old._replace(page=page, row=row, number=row.number if row else old.number)
             histories.save(self._db, known, is_waiting=page.uid in self._waiting)
-        return self._renamed
+            stored[page.kind, page.uid] = known
+        return Applied(stored, self._renamed)
 
     def _number_newcomers(self) -> None:
         """Beforehand, since their texts may cite each other. One that comes back from a deletion has its old number."""

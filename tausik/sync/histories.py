@@ -59,10 +59,10 @@ def load(db: sqlite3.Connection, kind: str, uid: str) -> Known | None:
         return Known(buried(Page(kind, uid, fields, journal)), None, number, branch)
     redacted = _redactions(db, uid, row)
     is_saved = bool(stored) and lines.keys() == row.journal.keys()
-    for name in row.values.keys() | stamps.keys():
+    for name in stamps.keys() | {name for name, value in row.values.items() if value is not None}:
         value, old = row.values.get(name), fields.get(name, Field())
         heads = {version: kept.get(name, {}).get(version, value) for version in old.heads}
-        is_changed = checksum(value) != (stamps[name][2] if name in stamps else checksum(None))
+        is_changed = name not in stamps or checksum(value) != stamps[name][2]
         is_kept_redacted = any(checksum(one) != checksum_in(v) for v, one in kept.get(name, {}).items())
         if name in stamps and (is_kept_redacted or redacted[name] > history["redactions"].get(name, 0)):
             # A redaction settles no conflict, so the rivals go on.

@@ -18,7 +18,7 @@ from tausik.sync.histories import Known
 from tausik.sync.pages import UID_IN_NAME, Page, join, redacted_between
 from tausik.sync.parsing import parsed
 from tausik.sync.pending import Key
-from tausik.sync.sources import Source, kind_of
+from tausik.sync.sources import Commit, Source, kind_of
 from tausik.sync.versions import OVERRULED
 from tausik.work.records import Book
 
@@ -64,7 +64,8 @@ def absorb(book: Book, source: Source, report: Imported, *, branch: str | None, 
             histories.save(db, old._replace(branch=None))
     changes = list(_allowed(changes, report, may_destroy))
     uids = {page.uid for _, page in changes}
-    for kind, uid, wanted, slug, is_ours in apply(book, [*changes, *_waiting(db, uids)]) if changes else ():
+    applied = apply(book, [*changes, *_waiting(db, uids)] if changes else ())
+    for kind, uid, wanted, slug, is_ours in applied.renamed:
         message = f"two records were made as the {kind} {wanted}; both are kept, and one is now {slug}"
         report.problems.append(Reason("slug-conflict", message, "If they are the same work, delete one."))
         if is_ours:
@@ -72,10 +73,11 @@ def absorb(book: Book, source: Source, report: Imported, *, branch: str | None, 
     report.unproven += closures.settle(book.root, db, source, uids)
     pending.forget_own_writes(db)
     for old, page in changes:
-        new = histories.load(db, page.kind, page.uid) or old
+        new = applied.records[page.kind, page.uid]
         _count(report, old, page, (old if page.is_gone else new).name)
-        earlier = [one[2:] for one in conflicts.of(old._replace(aside={}))]
-        report.problems += (one.reason for one in conflicts.of(new) if one[2:] not in earlier)
+        if disputed := list(conflicts.of(new)):
+            earlier = [one[2:] for one in conflicts.of(old._replace(aside={}))]
+            report.problems += (one.reason for one in disputed if one[2:] not in earlier)
 
 
 def finish(root: Path, report: Imported) -> None:
@@ -102,7 +104,7 @@ def _plan(db: sqlite3.Connection | None, source: Source, report: Imported) -> It
             arrived = join(arrived, other)
         edited = _by_hand(files[0][2], data)
         report.edited += [(kind, uid)] * bool(edited)
-        if known and known.row and not (others or arrived.is_gone):
+        if known and known.row and not (others or arrived.is_gone) and (edited or isinstance(source, Commit)):
             arrived = _after_earlier_edit(source, path, known.page, arrived, edited)
         yield Change(known or Known(Page(kind, uid)), join(known.page, arrived) if known else arrived), arrived
 
@@ -136,7 +138,7 @@ def _after_earlier_edit(source: Source, path: str, known: Page, page: Page, edit
         return page
     with suppress(TausikError):
         earlier = parsed(page.kind, path, data)
-        for name in _by_hand(earlier, data).intersection(doubtful):
+        for name in (edited | _by_hand(earlier, data)).intersection(doubtful):
             ours, new = known.field(name), page.field(name)
             if ours.values == earlier.field(name).values != new.values and (name in edited or new.seen <= ours.seen):
                 field = new._replace(seen=new.seen | ours.seen)

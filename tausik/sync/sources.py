@@ -43,6 +43,11 @@ def read(file: Path) -> bytes | None:
         return stream.read() if os.fstat(stream.fileno()).st_size <= LARGEST else None
 
 
+def _text_at(root: Path, commit: str, path: str) -> bytes | None:
+    entry = ask(root, "ls-tree", commit, "--", os.path.realpath(root / path), may_fail=True)
+    return next(iter(blobs(root, [entry.split()[2].decode()], LARGEST).values())) if entry else None
+
+
 class WorkTree:
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -51,7 +56,7 @@ class WorkTree:
         return ((path, read(self._root / path)) for table in _KINDS for path in paths_in(self._root, table))
 
     def earlier(self, path: str) -> bytes | None:
-        return None
+        return _text_at(self._root, "HEAD", path)
 
     def may_be_resigned(self, slug: str) -> bool:
         return True
@@ -78,8 +83,7 @@ class Commit:
 
     def earlier(self, path: str) -> bytes | None:
         """The file as it was before those changes."""
-        old = self._bases and ask(self._root, "ls-tree", self._bases[0], "--", os.path.realpath(self._root / path))
-        return next(iter(blobs(self._root, [old.split()[2].decode()], LARGEST).values())) if old else None
+        return _text_at(self._root, self._bases[0], path) if self._bases else None
 
     def may_be_resigned(self, slug: str) -> bool:
         return f"{HOME_NAME}/{RECEIPTS}/{slug}.json" in self._changed

@@ -12,10 +12,11 @@ from tausik.sync.masks import shared_by
 
 REDACTION = "r"  # after the id of a version that a redaction made
 OVERRULED = "x"  # after the id of one that was dropped, since its author did not know of a redaction
+_as_json = json.JSONEncoder(sort_keys=True).encode
 
 
 def checksum(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:8]
+    return hashlib.sha256(_as_json(value).encode()).hexdigest()[:8]
 
 
 def checksum_in(version: str) -> str:
@@ -33,8 +34,10 @@ class Field(NamedTuple):
     @property
     def values(self) -> list[Any]:
         """The one in force comes first. More than one is a conflict."""
+        if len(self.heads) < 2:
+            return list(self.heads.values()) or [None]
         newest = (self.heads[version] for version in sorted(self.heads, key=age, reverse=True))
-        return list({checksum(value): value for value in newest}.values()) or [None]
+        return list({checksum(value): value for value in newest}.values())
 
     @property
     def redactions(self) -> set[str]:
