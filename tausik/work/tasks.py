@@ -21,6 +21,9 @@ _WAITS_FOR = (
 # A state file has said that it is done, and no valid receipt has.
 _IS_UNPROVEN = "status = 'done' AND imported_at IS NULL AND NOT EXISTS (SELECT 1 FROM closures WHERE task = id)"
 
+_IS_A_TEAMMATES = """NOT EXISTS (SELECT 1 FROM starts WHERE task = id)
+    AND EXISTS (SELECT 1 FROM events WHERE events.slug = tasks.slug AND +entity = 'task' AND action = 'synced')"""
+
 
 class Task(NamedTuple):
     id: int
@@ -130,7 +133,8 @@ def next_up(root: Path) -> Task | None:
 
 def ready(root: Path, db: sqlite3.Connection, most: int) -> list[Task]:
     """Those that were begun and let go, then those that wait for nothing; each oldest first."""
-    begun = db.execute("SELECT slug, claimed_by FROM tasks WHERE status = 'active' ORDER BY id").fetchall()
+    query = f"SELECT slug, claimed_by FROM tasks WHERE status = 'active' AND NOT ({_IS_A_TEAMMATES}) ORDER BY id"
+    begun = db.execute(query).fetchall()
     free = [slug for slug, owner in begun if owner is None or not worktree_exists(root, owner)]
     query = f"SELECT slug FROM tasks WHERE status = 'planning' AND NOT EXISTS ({_WAITS_FOR.format('tasks.id')})"
     free += (slug for (slug,) in db.execute(f"{query} ORDER BY id LIMIT ?", (most,)))

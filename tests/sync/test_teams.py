@@ -93,7 +93,8 @@ def test_work_on_different_tasks_of_one_story_merges_with_plain_git(one, two):
     two.commit()
     two.git("-c", "merge.tausik.driver=false", "pull", "--no-rebase", "--no-edit")  # as on a server
     assert [two.task(slug)["status"] for slug in ("add", "pay")] == ["active", "active"]
-    assert two.task("add")["claimed_by"] is None
+    two("task block pay --reason Later")
+    assert (two.task("add")["claimed_by"], two("task next")["task"]) == (None, None)
     assert two.sql("SELECT status FROM stories") == [("active",)]
 
 
