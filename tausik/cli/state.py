@@ -39,7 +39,7 @@ def export(check: bool, out: Path | None) -> None:
     for line in read_arrivals(root):
         hint(line)
     done = sharing.export(root, check=check, out=out)
-    emit(_plain(done), _exported_lines(done, "Out of date:" if check else "Wrote"))
+    emit(_plain(done), _exported_lines(done, "Would write" if check else "Wrote"))
     if check and done.written:
         hint("Run the command again without --check.")
     elif not (check or out or is_sharing(root)):

@@ -132,7 +132,7 @@ def _writing(root: Path, folder: str, known: Known, files: dict[str, bytes | Non
         data = printed(page)
     # Git cannot merge a file's removal with a change to it. So a deletion is written into the record's own file.
     own = [path for path in files if not path.rpartition("/")[2].startswith(GRAVE)]
-    path = f"{folder}/{SHAPES[page.kind].table}/{page.file_name}"
+    path = f"{folder}/{SHAPES[page.kind].table}/{(page.is_gone and known.last_file) or page.file_name}"
     path = next((one for one in own if page.is_gone or one.lower() == path.lower()), path)
     stale = [other for other in own if other != path]
     if files.get(path) == data:

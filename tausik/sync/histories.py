@@ -29,6 +29,7 @@ class Known(NamedTuple):
     branch: str | None = None  # that carries what the default branch lacks
     aside: Mapping[str, Any] = {}  # values that a redaction elsewhere has overruled; they stay in this clone
     is_saved: bool = False  # whether the page is just what was stored
+    last_file: str | None = None  # the name of its file, if it was deleted here and that is not written yet
 
     @property
     def name(self) -> str:
@@ -56,7 +57,7 @@ def load(db: sqlite3.Connection, kind: str, uid: str) -> Known | None:
         if history["is_gone"]:
             return Known(Page(kind, uid, fields, is_gone=True), None, number, branch, is_saved=True)
         journal = {line: Line("", 0, "", marker) for line, (*_, marker) in lines.items()}
-        return Known(buried(Page(kind, uid, fields, journal)), None, number, branch)
+        return Known(buried(Page(kind, uid, fields, journal)), None, number, branch, last_file=history["file"])
     redacted = _redactions(db, uid, row)
     is_saved = bool(stored) and lines.keys() == row.journal.keys()
     for name in stamps.keys() | {name for name, value in row.values.items() if value is not None}:
@@ -96,7 +97,7 @@ def save(db: sqlite3.Connection, known: Known, *, is_waiting: bool | None = None
     messages = {uid: line[2] for uid, line in row.journal.items() if uid in page.journal} if row else {}
     kept[JOURNAL] = {uid: page.journal[uid].message for uid in messages if messages[uid] != page.journal[uid].message}
     lines = {uid: [page.journal[uid].position, checksum(text), _marker(text)] for uid, text in messages.items()}
-    history = {"fields": stamps, JOURNAL: lines, "is_gone": page.is_gone}
+    history = {"fields": stamps, JOURNAL: lines, "is_gone": page.is_gone, "file": page.file_name}
     history["redactions"] = _redactions(db, page.uid, row) if row else {}
     kept = {name: value for name, value in (kept | {_ASIDE: known.aside}).items() if value}
     names = {"kind": page.kind, "uid": page.uid, "number": known.number, "branch": known.branch}

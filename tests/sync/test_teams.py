@@ -253,6 +253,16 @@ def test_a_deletion_travels_but_does_not_take_a_change_that_it_never_saw(one, tw
     assert (one.journal("job"), one("state conflicts")["conflicts"]) == (["Still needed"], [])
 
 
+def test_a_deletion_on_a_branch_that_lacks_the_file_still_empties_it(one):
+    side = one.worktree("side")
+    one.remember("Short-lived")
+    one.commit()
+    side("memory delete 1")
+    side.commit()
+    one.git("merge", "--no-edit", "side")
+    assert [b"Short-lived" in text for text in one.files().values()] == [False]
+
+
 def test_a_credential_is_kept_out_of_the_files_until_it_is_gone(one):
     one("task add Job --slug job")
     one("task log job", f"Use {TOKEN}")
