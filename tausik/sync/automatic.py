@@ -1,5 +1,6 @@
 """What a front end puts around a command. Mostly nothing has changed, and to see that takes no git and few imports."""
 
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,35 +30,39 @@ def in_step(root: Path, tell: Callable[[str], object]) -> Iterator[None]:
             tell(line)
 
 
-def write_changes(root: Path) -> list[str]:
-    """Returns what went wrong."""
-    if not is_sharing(root):
-        return []
-    try:
-        with reading(root) as db:
-            if not db or stamps.arrivals(db) is None or not pending.worktrees(root, db):
-                return []
-        from tausik.sync.sharing import export_changes
-
-        return _told(export_changes(root).problems)
-    except TausikError as error:
-        return _failure("the state files were not written", error)
-
-
 def read_arrivals(root: Path) -> list[str]:
     """Returns what has arrived, and what went wrong."""
-    if not is_sharing(root):
+    if not _is_due(root, lambda db: not stamps.is_current(root, stamps.arrivals(db))):
         return []
-    try:
-        with reading(root) as db:
-            if stamps.is_current(root, stamps.arrivals(db)):
-                return []
-        from tausik.sync.pickup import pick_up
+    from tausik.sync.pickup import pick_up
 
+    try:
         found = pick_up(root)
     except TausikError as error:
-        return _failure("what was pulled was not picked up", error)
+        return Reason(error.code, f"what was pulled was not picked up: {error}", error.fix).lines()
     return [*_news(found), *_told(found.problems)] if found else []
+
+
+def write_changes(root: Path) -> list[str]:
+    """Returns what went wrong."""
+    if not _is_due(root, lambda db: db and stamps.arrivals(db) is not None and pending.worktrees(root, db)):
+        return []
+    from tausik.sync.sharing import export_changes
+
+    try:
+        return _told(export_changes(root).problems)
+    except TausikError as error:
+        return Reason(error.code, f"the state files were not written: {error}", error.fix).lines()
+
+
+def _is_due(root: Path, question: Callable[[sqlite3.Connection | None], object]) -> bool:
+    if not is_sharing(root):
+        return False
+    try:
+        with reading(root) as db:
+            return bool(question(db))
+    except TausikError:  # a command that needs the database says why it cannot be read
+        return False
 
 
 def _news(found: "Imported") -> Iterator[str]:
@@ -71,9 +76,3 @@ def _news(found: "Imported") -> Iterator[str]:
 
 def _told(problems: list[Reason]) -> list[str]:
     return list(capped([line for problem in problems for line in problem.lines()], _MOST_LINES))
-
-
-def _failure(what: str, error: TausikError) -> list[str]:
-    # The command itself says so if the database is foreign, damaged or gone.
-    is_said = error.code.startswith("database-") and error.code not in ("database-unavailable", "database-locked")
-    return [] if is_said else Reason(error.code, f"{what}: {error.message}", error.fix).lines()

@@ -106,16 +106,18 @@ def _plan(
 
 def _files_by_uid(root: Path, folder: str, kind: str) -> dict[str, list[str]]:
     """A file that a person has named is opened to see whose it is, and counts unless it is a copy."""
-    proper, others = defaultdict(list), defaultdict(list)
+    named, others = defaultdict(list), defaultdict(list)
     for path in sources.paths_in(root, SHAPES[kind].table, folder):
-        if named := _UID_IN_NAME(path.lower()):
-            proper[named[1]].append(path)
-            continue
+        named[found[1] if (found := _UID_IN_NAME(path.lower())) else ""].append(path)
+    for start in [start for start, paths in named.items() if not start or len(paths) > 1]:
         from tausik.sync.parsing import parsed
 
-        with suppress(TausikError):
-            others[parsed(kind, path, sources.read(root / path)).uid[:UID_IN_NAME]].append(path)
-    return others | proper
+        for path in list(named[start]):
+            with suppress(TausikError):
+                if (own := parsed(kind, path, sources.read(root / path)).uid[:UID_IN_NAME]) != start:
+                    named[start].remove(path)
+                    others[own].append(path)
+    return others | named
 
 
 def _writing(root: Path, folder: str, known: Known, files: dict[str, bytes | None], may_join: bool) -> _Writing:
@@ -123,9 +125,11 @@ def _writing(root: Path, folder: str, known: Known, files: dict[str, bytes | Non
     if others := {path: text for path, text in files.items() if text != data}:
         from tausik.sync.parsing import parsed  # a new record needs no YAML
 
-        page = reduce(
-            join, (parsed(page.kind, path, text)._replace(uid=page.uid) for path, text in others.items()), page
-        )
+        pages = {path: parsed(page.kind, path, text) for path, text in others.items()}
+        for path in (path for path, other in pages.items() if other.uid != page.uid):
+            message = f"{path}:2: it is named as the file of {known.name}, but has not its uid, {page.uid}"
+            raise TausikError("state-invalid", message, "Put that uid back, or rename the file.")
+        page = reduce(join, pages.values(), page)
         if page != known.page and not may_join:
             message = f"{next(iter(others))} has changes that were not imported, so it was left as it is"
             raise TausikError("state-not-imported", message, "Run `tausik state sync`.")

@@ -22,6 +22,8 @@ from tausik.sync.sources import Commit, Source, kind_of
 from tausik.sync.versions import OVERRULED
 from tausik.work.records import Book
 
+_COPY = "To make a new record from a copy, delete its uid, its journal and its versions."
+
 
 @dataclass
 class Imported:
@@ -97,9 +99,15 @@ def finish(root: Path, report: Imported) -> None:
 
 def _plan(db: sqlite3.Connection | None, source: Source, report: Imported) -> Iterator[tuple[Change, Page]]:
     """Each record as it is and as it is to be, with what its files say."""
+    newcomers: dict[Key, str] = {}
     for (kind, uid), files in _pages(source, report).items():
         known = histories.load(db, kind, uid) if db else None
         (path, data, arrived), *others = files
+        # That much of it names a file, and stands for the record in a citation.
+        start = uid[:UID_IN_NAME]
+        if not known and (newcomers.setdefault((kind, start), uid) != uid or (db and _is_taken(db, kind, start))):
+            report.problems.append(Reason("state-invalid", f"{path}:2: its uid begins as another record's", _COPY))
+            continue
         for *_, other in others:
             arrived = join(arrived, other)
         edited = _by_hand(files[0][2], data)
@@ -107,6 +115,11 @@ def _plan(db: sqlite3.Connection | None, source: Source, report: Imported) -> It
         if known and known.row and not (others or arrived.is_gone) and (edited or isinstance(source, Commit)):
             arrived = _after_earlier_edit(source, path, known.page, arrived, edited)
         yield Change(known or Known(Page(kind, uid)), join(known.page, arrived) if known else arrived), arrived
+
+
+def _is_taken(db: sqlite3.Connection, kind: str, start: str) -> bool:
+    query = "SELECT 1 FROM synced WHERE kind = ? AND uid BETWEEN ? AND ?"
+    return bool(db.execute(query, (kind, start, f"{start}g")).fetchone())
 
 
 def _pages(source: Source, report: Imported) -> dict[tuple[str, str], list[tuple[str, bytes, Page]]]:
@@ -120,9 +133,8 @@ def _pages(source: Source, report: Imported) -> dict[tuple[str, str], list[tuple
             report.problems.append(Reason(error.code, error.message, error.fix))
     for (_, uid), files in found.items():
         if proper := [one for one in files if one[0].lower().endswith(f"-{uid[:UID_IN_NAME]}.md")]:
-            fix = "To make a new record from a copy, delete its uid and its versions."
             report.problems += (
-                Reason("state-invalid", f"{one[0]}:2: it has the uid of {proper[0][0]}", fix)
+                Reason("state-invalid", f"{one[0]}:2: it has the uid of {proper[0][0]}", _COPY)
                 for one in files
                 if one not in proper
             )

@@ -103,12 +103,17 @@ def published(blank, tmp_path_factory):
 
 
 @pytest.fixture
-def clone(published, tmp_path, capsys):
+def at(capsys):
+    return lambda root: Clone(root, capsys)
+
+
+@pytest.fixture
+def clone(published, tmp_path, at):
     shutil.copytree(published, tmp_path / "origin")
 
     def make(name):
         git(tmp_path, "clone", "--template=", "origin", name)
-        return Clone(tmp_path / name, capsys)
+        return at(tmp_path / name)
 
     return make
 
@@ -124,6 +129,6 @@ def two(clone):
 
 
 @pytest.fixture
-def alone(blank, tmp_path, capsys):
+def alone(blank, tmp_path, at):
     """A project that does not share."""
-    return Clone(shutil.copytree(blank, tmp_path / "alone"), capsys)
+    return at(shutil.copytree(blank, tmp_path / "alone"))

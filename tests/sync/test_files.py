@@ -50,8 +50,8 @@ def assert_round_trip(alone, empty):
 
 
 @pytest.fixture
-def empty(alone, tmp_path, capsys):
-    return type(alone)(shutil.copytree(alone.root, tmp_path / "empty"), capsys)
+def empty(alone, tmp_path, at):
+    return at(shutil.copytree(alone.root, tmp_path / "empty"))
 
 
 @pytest.fixture
@@ -153,6 +153,16 @@ def test_a_file_written_from_nothing_becomes_a_record_and_takes_its_name(alone, 
     assert alone("state sync")["import"]["added"] == ["task new"]
     assert (alone.task("new")["criteria"], alone.task("new")["depends_on"]) == (["Works"], ["job"])
     assert alone.files().keys() == {alone.file("job").name, alone.file("new").name}
+
+
+def test_a_copy_of_a_file_does_not_take_over_its_record(alone, job):
+    original, uid = alone.file("job"), alone.task("job")["uid"]
+    copy, text = original.with_name(original.name.replace("job", "more")), job.replace("slug: job", "slug: more")
+    copy.write_text(text.replace(uid, f"{uid[:-4]}{int(uid[-4:], 16) ^ 1:04x}"))
+    assert "its uid begins as another record's" in alone.text("state import", code=1)
+    copy.write_text(text.replace(f"uid: {uid}\n", "").partition("## Journal")[0])
+    alone("state sync")
+    assert (alone.slugs(), len(alone.files()), original.read_text("utf-8")) == ({"job", "more"}, 2, job)
 
 
 def test_check_fails_on_a_stale_file_and_writes_nothing(alone, job, tmp_path):

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from scratch import write
 from tausik.agents.server.calls import perform, prepare
 from tausik.store.database import database_path
 from tausik.sync import importing
@@ -45,10 +46,10 @@ def test_nothing_is_published_before_the_project_chooses_to(alone):
     assert "??" not in alone.git("status", "--porcelain")
 
 
-def test_a_branch_that_proposes_sharing_publishes_nothing_of_whoever_looks_at_it(alone, tmp_path, capsys):
+def test_a_branch_that_proposes_sharing_publishes_nothing_of_whoever_looks_at_it(alone, tmp_path, at):
     alone.commit()
     alone.git("clone", ".", tmp_path / "proposer")
-    proposer = type(alone)(tmp_path / "proposer", capsys)
+    proposer = at(tmp_path / "proposer")
     proposer.git("switch", "-c", "proposal")
     proposer("init --share --no-hooks")
     proposer.commit()
@@ -338,8 +339,24 @@ def test_an_agents_tools_pick_up_and_stage(one, two):
     assert "1 record added" in answer.text
 
 
-def test_done_is_unproven_without_a_valid_receipt(working, tmp_path, capsys, alone):
-    here = type(alone)(working.root, capsys)
+def test_a_project_in_a_subfolder_shares_on_a_default_branch_of_any_name(tmp_path, at):
+    top = at(write(tmp_path / "top", {"apps/shop/pytest.ini": ""}))
+    top.git("init", "-b", "release")
+    first = at(top.root / "apps/shop")
+    first("init --share --no-hooks")
+    first("task add Job --slug job")
+    top.commit()
+    top.git("clone", ".", tmp_path / "other")
+    second = at(tmp_path / "other/apps/shop")
+    for place, line in ((first, "First"), (second, "Second")):
+        place("task log job", line)
+        place.commit()
+    second.git("pull", "--no-rebase", "--no-edit")
+    assert sorted(second.journal("job")) == ["First", "Second"]
+
+
+def test_done_is_unproven_without_a_valid_receipt(working, tmp_path, at):
+    here = at(working.root)
     here("init --share --no-hooks")
     here("task add Claim --slug claim")
     working.rewrite("shop/tax.py", 5)
@@ -348,7 +365,7 @@ def test_done_is_unproven_without_a_valid_receipt(working, tmp_path, capsys, alo
     here.edit("claim", "status: planning", "status: done")
     working.commit()
     working.git("clone", ".", tmp_path / "reader")
-    reader = type(alone)(tmp_path / "reader", capsys)
+    reader = at(tmp_path / "reader")
     assert [reader.task(slug)["unproven"] for slug in ("claim", "job")] == [True, False]
     assert "claim  done, unproven" in reader.text("task list")
     assert reader.refusal("task reprove claim") == "task-unproven"
@@ -358,4 +375,4 @@ def test_done_is_unproven_without_a_valid_receipt(working, tmp_path, capsys, alo
     receipt.write_text(json.dumps(envelope | {"payload": envelope["payload"][4:]}))
     working.commit()
     working.git("clone", ".", tmp_path / "later")
-    assert type(alone)(tmp_path / "later", capsys).task("job")["unproven"]
+    assert at(tmp_path / "later").task("job")["unproven"]
