@@ -26,13 +26,27 @@ COMMANDS = {
     **dict.fromkeys(("dead-end", "explore"), "learning"),
     **dict.fromkeys(("epic", "story"), "groups"),
     **dict.fromkeys(("events", "roadmap", "status"), "overview"),
+    **dict.fromkeys(("hook", "hosts"), "hosts"),
     **dict.fromkeys(("init", "key"), "setup"),
     **dict.fromkeys(("prove", "receipt", "verify"), "proof"),
     "import": "importing",
 }
 
 # These need no shared record, or see to the state files themselves.
-_UNSYNCED = ("cache", "check", "completion", "db", "demo", "gates", "hook", "hosts", "key", "mcp", "state", "tests")
+_UNSYNCED: tuple[str, ...] = (
+    "cache",
+    "check",
+    "completion",
+    "db",
+    "demo",
+    "gates",
+    "hook",
+    "hosts",
+    "key",
+    "mcp",
+    "tests",
+)
+_UNSYNCED += ("init", "state")
 
 
 class LazyGroup(click.Group):
