@@ -10,27 +10,30 @@ from tausik.errors import TausikError
 from tausik.hosts.declaration import READ
 from tausik.knowledge.summaries import block
 from tausik.selection.edges import printable
+from tausik.sync.automatic import read_arrivals
 from tausik.work import sessions, tasks
 
 BUDGET = 4_000  # bytes
-_TASK_SHARE, _HANDOFF_SHARE, _LONGEST_LINE = 1_400, 1_100, 320
+_TASK_SHARE, _NEWS_SHARE, _HANDOFF_SHARE, _LONGEST_LINE = 1_400, 500, 1_100, 320
 
 
 def begin(root: Path, call: Call) -> str:
     notes.sweep(root, READ)  # after a compaction the agent no longer has what it read
+    news = _fitted(read_arrivals(root), _NEWS_SHARE, "tausik state import")
     with suppress(TausikError):  # a database that can only be read still gives the context
         sessions.start(root, host=call.host.name, host_session=call.session, model=call.text("model"))
     try:
-        return context(root)
+        return context(root, news)
     except TausikError as error:
         return _fitted([f"TAUSIK cannot give its context [{error.code}]: {error.message}", error.fix], BUDGET, "")
 
 
-def context(root: Path) -> str:
+def context(root: Path, news: str) -> str:
     task, handoff = tasks.active(root), sessions.last_handoff(root)
     text = "## TAUSIK\nNo task is active. Start one before you edit: tausik_task_quick.\n"
     if task:
         text = _fitted(_task_lines(task), _TASK_SHARE, f"tausik task show {task.slug}")
+    text += news
     if handoff:
         heading = f"## Last handoff, {handoff.at}{', from another worktree' * handoff.is_from_elsewhere}"
         text += _fitted([heading, *handoff.lines()], _HANDOFF_SHARE, "tausik session last-handoff")

@@ -63,6 +63,16 @@ def test_a_branch_that_proposes_sharing_publishes_nothing_of_whoever_looks_at_it
     assert alone.staged() == ["gotcha"]
 
 
+def test_an_agent_starts_with_what_was_pulled(one, two):
+    one("decide", "Round half up")
+    one.push()
+    two.pull()
+    command = [sys.executable, "-m", "tausik", "hook", "start", "--host", "kilo"]
+    told = subprocess.check_output(command, cwd=two.root, input="{}", text=True)
+    assert "Picked up from git: 1 record" in told
+    assert "Round half up" in told
+
+
 def test_numbers_stay_local_while_edges_and_citations_travel(one, two):
     for text in ("Use cents", "Use floats"):
         two("decide", text)
