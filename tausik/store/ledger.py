@@ -44,10 +44,11 @@ def checked_text(what: str, text: str) -> str:
 
 
 def slug_of(text: str) -> str:
-    import unicodedata  # only here, to keep it out of every other command's start
+    if not text.isascii():
+        from anyascii import anyascii  # only here, to keep it out of every other command's start
 
-    letters = "".join(char for char in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(char))
-    return "-".join(re.findall(r"[a-z0-9]+", letters))
+        text = anyascii(text).replace("'", "")  # a soft sign would split its word
+    return "-".join(re.findall(r"[a-z0-9]+", text.lower()))
 
 
 def unknown(entity: str, slug: str) -> TausikError:

@@ -86,7 +86,8 @@ def test_a_task_in_one_line_from_a_subfolder(root, tausik, monkeypatch):
 
 
 def test_slugs_are_made_unique_and_checked(tausik):
-    assert [tausik("task", "add", "Налог")["slug"] for _ in range(2)] == ["task", "task-2"]
+    titles = {"Налог на пальто": "nalog-na-palto", "Größe café": "grosse-cafe", "?": "task", "!": "task-2"}
+    assert {title: tausik("task", "add", title)["slug"] for title in titles} == titles
     assert tausik("task", "add", "x", "--slug=task") == "slug-taken"
     assert {tausik("task", "add", "x", f"--slug={slug}") for slug in ("A", "../a", "a" * 65, "nul", "a\n", "")} == {
         "invalid-slug"
