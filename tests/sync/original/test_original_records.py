@@ -164,7 +164,7 @@ def test_a_number_that_was_deleted_there_is_not_given_out_here(tausik, old):
 
 def test_a_slug_that_cannot_name_a_file_gets_another(tausik, old):
     add(old, "tasks", *({"slug": slug, "title": "Odd", "status": "Planning "} for slug in ("con", "../Up", "Имя")))
-    assert [one["new"][:-8] for one in tausik("import", old)["renamed"]] == ["con-", "up-", ""]
+    assert [one["new"][:-8] for one in tausik("import", old)["renamed"]] == ["con-", "up-", "imya-"]
 
 
 def test_a_cycle_of_dependencies_is_broken(tausik, tmp_path):
