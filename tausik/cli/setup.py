@@ -7,6 +7,7 @@ import click
 from tausik.cli.hosts import edit_lines, edit_rows, hint_conditions
 from tausik.cli.options import project
 from tausik.cli.output import emit, hint, json_option
+from tausik.cli.state import start_sharing
 from tausik.config.hooks import CONFIG
 from tausik.hosts import deployment
 from tausik.hosts.declaration import HOSTS
@@ -35,13 +36,16 @@ def _host_names(_context: click.Context, _option: click.Parameter, given: Sequen
 @click.option(
     "--remove", is_flag=True, help="Take out the git hooks, or with --ide those hosts. Tasks, keys and receipts stay."
 )
+@click.option("--share", is_flag=True, help="Publish tasks and memory, through git, to whoever reads the repository.")
 @json_option
-def init(no_hooks: bool, ide: list[str], dry_run: bool, remove: bool) -> None:
+def init(no_hooks: bool, share: bool, ide: list[str], dry_run: bool, remove: bool) -> None:
     """Set this project up for tasks, gates and receipts, and install the git hooks."""
     if remove and no_hooks and not ide:
         raise click.UsageError("--remove takes out the hooks, and --no-hooks leaves them.")
     if dry_run and not ide:
         raise click.UsageError("--dry-run goes with --ide.")
+    if share and (remove or dry_run):
+        raise click.UsageError("--share goes with neither --remove nor --dry-run.")
     root = project()
     if remove and not ide:
         removed = remove_hooks(root)
@@ -63,7 +67,8 @@ def init(no_hooks: bool, ide: list[str], dry_run: bool, remove: bool) -> None:
     if hooks := done.hooks:
         lines.append(f"The git hooks are {f'NOT installed: {hooks.problem}' if hooks.problem else 'installed'}")
     lines += edit_lines(edits, is_dry=False) if ide else ()
-    emit(done._asdict() | {"hooks": hooks and hooks._asdict()} | files, lines)
+    shared = start_sharing(root, lines) if share else {}
+    emit(done._asdict() | {"hooks": hooks and hooks._asdict()} | files | shared, lines)
     if hooks:
         _hint_staging(hooks)
     if ide:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tausik.errors import TausikError
-from tausik.git.worktrees import main_root
+from tausik.git.worktrees import main_root, worktree_id
 from tausik.store.copies import Recording, back_up, copy_path, mirrored
 from tausik.store.home import HOME_NAME, ensure_home
 from tausik.store.migrations import MIGRATIONS, Steps
@@ -41,7 +41,14 @@ def writing(root: Path, *, precious: bool = False) -> Iterator[sqlite3.Connectio
             db.execute("BEGIN IMMEDIATE")
             with mirrored(db, path, copy) if copy and (precious or copy.exists()) else nullcontext():
                 yield db
+                if precious:
+                    own_changes(root, db)
             db.execute("COMMIT")
+
+
+def own_changes(root: Path, db: sqlite3.Connection) -> None:
+    """The records that were changed so far are for this worktree to write to their state files."""
+    db.execute("UPDATE OR REPLACE unexported SET worktree = ? WHERE worktree = ''", (worktree_id(root),))
 
 
 @contextmanager
@@ -195,6 +202,10 @@ def refusals(path: Path, repair: str = "Run `tausik db restore`, or move it away
             raise TausikError(
                 "database-locked", f"{path} is locked by another process", "Let that process end, and try again."
             ) from error
+        if isinstance(error, PermissionError) or code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+            fix = f"Check its permissions. If a sandbox makes it read-only, add {path.parent} to the writable folders"
+            fix += ": all worktrees share it." if path.parent.name == HOME_NAME else "."
+            raise TausikError(UNAVAILABLE, f"cannot use {path}: {error}", fix) from error
         if isinstance(error, OSError) or code in _UNUSABLE:
             message = f"cannot use {path}: {'the disk is full' if _is_full(path.parent) else error}"
             raise TausikError(UNAVAILABLE, message, "Check its permissions and the free disk space.") from error
