@@ -39,17 +39,17 @@ def ensure_home(root: Path) -> Path:
     """Make `root/.tausik`, hidden from git unless it already has a `.gitignore` that says otherwise."""
     home = root / HOME_NAME
     ignore = os.path.join(home, ".gitignore")
-    if not os.path.exists(ignore):
+    if not (os.path.exists(ignore) and os.path.getsize(ignore)):  # a full disk or a kill leaves it empty
         os.makedirs(home, exist_ok=True)
-        with suppress(FileExistsError), open(ignore, "xb") as stream:
-            stream.write(b"*\n")
+        with open(ignore, "ab") as stream:
+            stream.write(b"" if stream.tell() else b"*\n")
     return home
 
 
 def share_home(root: Path) -> Path:
     """Let git see the folders that are meant for it, unless the user has written rules of their own."""
     ignore = ensure_home(root) / ".gitignore"
-    if ignore.read_bytes().strip() == b"*":
+    if set(ignore.read_bytes().split()) == {b"*"}:  # of two first runs at once, each may have written it
         write_whole(ignore, _SHARING)
     if is_sharing(root) and (rule := f"!/{STATE}/".encode()) not in ignore.read_bytes().split():
         write_whole(ignore, b"%s\n%s\n" % (ignore.read_bytes().rstrip(), rule))
@@ -67,5 +67,8 @@ def write_whole(file: Path, data: bytes) -> None:
     """A reader, or a kill, finds the old file or the new one."""
     file.parent.mkdir(parents=True, exist_ok=True)
     partial = file.with_name(f"{file.name}.{os.getpid()}.partial")
-    partial.write_bytes(data)
-    partial.replace(file)
+    try:
+        partial.write_bytes(data)
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)
