@@ -23,7 +23,7 @@ from tausik.sync.pages import GRAVE, UID_IN_NAME, Page, join
 from tausik.sync.pending import Key
 from tausik.sync.printing import printed
 from tausik.sync.shapes import SHAPES
-from tausik.sync.sources import FOLDER, LARGEST
+from tausik.sync.sources import FOLDER
 
 _UID_IN_NAME = re.compile(rf"-([0-9a-f]{{{UID_IN_NAME}}})\.md$").search
 
@@ -144,8 +144,8 @@ def _writing(root: Path, folder: str, known: Known, files: dict[str, bytes | Non
     if folder == FOLDER and not (root / path).parent.resolve().is_relative_to(root.resolve()):
         raise TausikError("state-unwritable", f"{path} leads out of the project", "Remove the link in its path.")
     _refuse_credentials(known, page)
-    if len(data) > LARGEST:
-        message = f"{known.name} was not exported: its file would be larger than 16 MiB"
+    if excess := sources.excess(data):
+        message = f"{known.name} was not exported: its file would be {excess}"
         raise TausikError("state-unwritable", message, "Go on in a new task. The database keeps this one.")
     return _Writing(known, path, data, stale)
 

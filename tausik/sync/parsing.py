@@ -16,6 +16,7 @@ from tausik.sync import shapes
 from tausik.sync.pages import JOURNAL, Line, Page, buried
 from tausik.sync.printing import GIT_MARKER, LIST_SECTIONS, TEXT_SECTIONS, VERSIONS, line_check
 from tausik.sync.shapes import DELETED, EDGE, SHAPES, TASK
+from tausik.sync.sources import excess
 from tausik.sync.versions import Field, checksum, checksum_in
 
 _DEEPEST = 4
@@ -43,8 +44,9 @@ def parsed(kind: str, path: str, data: bytes | None) -> Page:
 
 
 def _lines(data: bytes | None) -> Numbered:
-    if data is None:
-        raise _FaultError(1, "it is larger than 16 MiB")
+    if problem := excess(data):
+        raise _FaultError(1, f"it is {problem}")
+    assert data is not None
     try:
         text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
     except UnicodeDecodeError as error:
@@ -156,15 +158,15 @@ def _items(name: str, body: Numbered) -> Iterator[Any]:
 
 def _bulleted(body: Numbered) -> Numbered:
     """An indented line with no bullet goes on from the one above."""
-    items: Numbered = []
+    items: list[tuple[int, list[str]]] = []
     for number, line in body:
         if bullet := _BULLET.match(line):
-            items.append((number, line[bullet.end() :]))
+            items.append((number, [line[bullet.end() :]]))
         elif items and line[:1].isspace():
-            items[-1] = items[-1][0], f"{items[-1][1]} {line.strip()}"
+            items[-1][1].append(line.strip())
         else:
-            items.append((number, line.strip()))
-    return [item for item in items if item[1]]
+            items.append((number, [line.strip()]))
+    return [(number, " ".join(parts)) for number, parts in items if any(parts)]
 
 
 def _journal(task: str, body: Numbered) -> Iterator[tuple[str, Line]]:

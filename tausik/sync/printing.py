@@ -18,7 +18,7 @@ LIST_SECTIONS = {"criteria": "Acceptance criteria", "plan": "Plan", "rejected": 
 VERSIONS = "<!-- versions"
 GIT_MARKER = re.compile(r"(?m)^(<{7}|>{7}|\|{7})( |$)|^={7}$")
 # What YAML would take for a number, a date or a flag, or would cut short.
-_IS_BARE = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|y|n)$)[^\W\d_](?:[^:#]|:(?=\S))*").fullmatch
+_IS_BARE = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|y|n)$)[^\W\d_](?:[^:#]|:(?=\S))*+").fullmatch
 _IS_TIME_OR_UID = re.compile(r"[0-9]{4}-[0-9-]{5}T[0-9:]{8}Z|(?=.*[acdf])[0-9a-f]{32}").fullmatch
 
 

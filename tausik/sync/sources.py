@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tausik.proof.keys import Trusted
 
 LARGEST = 16 << 20
+_MOST_LINES, _LONGEST_LINE = 100_000, 1 << 20
 FOLDER = f"{HOME_NAME}/{STATE}"
 _KINDS = {shape.table: kind for kind, shape in SHAPES.items()}
 
@@ -33,6 +34,15 @@ def paths_in(root: Path, table: str, folder: str = FOLDER) -> list[str]:
 def _is_state_file(name: str) -> bool:
     # macOS puts a ._ file beside each one that it copies to a foreign disk.
     return name.lower().endswith(".md") and name[0] != "." and "/" not in name
+
+
+def excess(data: bytes | None) -> str | None:
+    """How a file is beyond the limits, which hold for what is written as for what is read."""
+    if data is None or len(data) > LARGEST:
+        return "larger than 16 MiB"
+    if max(data.count(b"\n"), data.count(b"\r")) > _MOST_LINES:
+        return f"longer than {_MOST_LINES:,} lines"
+    return "wider than 1 MiB in one line" if max(map(len, data.splitlines()), default=0) > _LONGEST_LINE else None
 
 
 def read(file: Path) -> bytes | None:

@@ -7,6 +7,7 @@ import shutil
 import pytest
 import yaml
 
+from fuzzing import bounded
 from knowledge.conftest import samples
 from tausik.errors import TausikError
 from tausik.knowledge import decisions, memory
@@ -145,6 +146,21 @@ def test_a_damaged_file_is_read_or_refused_and_never_a_bug(alone, job):
             refused += 1
             assert re.match(r"job\.md:\d+: ", error.message)
     assert 100 < refused < 1400
+
+
+@pytest.mark.parametrize(
+    ("piece", "times", "said"),
+    [("- a\n", 3_000_000, "100,000 lines"), ("\r", 15_000_000, "100,000 lines"), ("a ", 7_000_000, "in one line")],
+)
+def test_a_file_beyond_the_limits_is_refused_quickly(job, piece, times, said):
+    with bounded(seconds=1), pytest.raises(TausikError, match=said):
+        parsed("task", "job.md", (job + piece * times).encode())
+
+
+def test_an_item_that_goes_on_for_many_lines_is_read_quickly(job):
+    text = job.replace("- Works", "- Works" + f"\n  {'a' * 150}" * 50_000)
+    with bounded(seconds=3):
+        assert len(parsed("task", "job.md", text.encode()).value("criteria")[0]) == 5 + 151 * 50_000
 
 
 def test_a_file_written_from_nothing_becomes_a_record_and_takes_its_name(alone, job):
