@@ -7,7 +7,7 @@ from collections.abc import Iterator
 UNKNOWN = "\0"  # in a word, for what only the shell can work out
 _MESSAGE = r"\$\(cat ?<<[^\n]*+\n.*?\n\t*\w+\n\s*\)"  # as for a commit: prose, whose brackets need not pair
 _SUBSTITUTION = _MESSAGE + r"|\$\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)|`[^`]*+`"
-_PIECE = rf"""'[^']*+'|"(?:{_SUBSTITUTION}|[^"\\]|\\.)*+"|\\.|{_SUBSTITUTION}"""
+_PIECE = rf"""'[^']*+'|\$'(?:[^'\\]|\\.)*+'|"(?:{_SUBSTITUTION}|[^"\\]|\\.)*+"|\\.|{_SUBSTITUTION}"""
 _TOKEN = re.compile(
     r"(?:[ \t\r]|\\\n)++|#[^\n]*+|\[\[\s[^\n]{0,300}?\]\]|\(\([^\n]{0,300}?\)\)"
     r"|(?P<redirection>\d*+(?:<<<|<<-?|>>|>\||[<>]&|[<>](?!\())|&>>?)"
@@ -15,6 +15,7 @@ _TOKEN = re.compile(
     r"|(?P<operator>&&|\|\||.)",
     re.DOTALL,
 )
+_CHOICE = re.compile(r"([\w./-]{0,300}+)\{([\w./-]*+,[\w./,-]{0,300}+)\}([\w./-]{0,300}+)")  # a{b,c}d
 
 
 class Command:
@@ -36,7 +37,8 @@ def commands(line: str) -> Iterator[Command]:
             if redirection in ("<<", "<<-"):
                 awaited.append((command, re.sub(r"""['"\\]""", "", word)))
             elif not redirection:
-                command.words.append(word)
+                choice = _CHOICE.fullmatch(word)
+                command.words += [choice[1] + one + choice[3] for one in choice[2].split(",")] if choice else [word]
             elif ">" in redirection and not (redirection == ">&" and word.rstrip("-").isdigit()) and word != "-":
                 command.outputs.append(word)
             redirection = ""

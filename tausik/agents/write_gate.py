@@ -17,6 +17,7 @@ _START = (
     'Start one: `tausik task quick "TITLE" --goal "GOAL" --ac "CRITERION" --scope-paths PATH... --start`, '
     "or the tool tausik_task_quick."
 )
+_GIT_NOTES = ("MSG", ".lock", ".md", ".txt", "git-rebase-todo")  # in git's folder
 
 
 def admit(root: Path, call: Call, *, is_skipped: bool, fails_open: bool) -> None:
@@ -95,14 +96,15 @@ def _judge(root: Path, paths: list[str]) -> None:
     from tausik.work.tasks import active
 
     task = active(root)
+    outside = [path for path in paths if not task or (task.scope_paths and not matches(path, task.scope_paths))]
+    if not (outside := outside and _work_among(root, outside)):
+        return
     if task is None:
-        raise TausikError("no-task", f"no task is active, so {paths[0]} cannot be changed", _START)
-    outside = [path for path in paths if task.scope_paths and not matches(path, task.scope_paths)]
-    if outside := outside and _content_among(root, outside):
-        more = f" (and {len(outside) - 1} more)" if outside[1:] else ""
-        message = f"{outside[0]}{more} is outside the scope of {task.slug}: {' '.join(task.scope_paths)}"
-        fix = f"Leave it alone, or give the whole wider scope: `tausik task update {task.slug} --scope-paths PATH...`."
-        raise TausikError("out-of-scope", message, fix)
+        raise TausikError("no-task", f"no task is active, so {outside[0]} cannot be changed", _START)
+    more = f" (and {len(outside) - 1} more)" if outside[1:] else ""
+    message = f"{outside[0]}{more} is outside the scope of {task.slug}: {' '.join(task.scope_paths)}"
+    fix = f"Leave it alone, or give the whole wider scope: `tausik task update {task.slug} --scope-paths PATH...`."
+    raise TausikError("out-of-scope", message, fix)
 
 
 def _is_record(path: str) -> bool:
@@ -112,10 +114,18 @@ def _is_record(path: str) -> bool:
     return "/.git/tausik/" in f"/{path.lower()}/"  # the database's copy
 
 
-def _content_among(root: Path, paths: list[str]) -> list[str]:
-    """The scope gate never sees a file that git ignores."""
+def _work_among(root: Path, paths: list[str]) -> list[str]:
+    """Less what is no task's work: files that git ignores, its own notes, and the conflicts of a merge."""
     from tausik.git.commands import as_input, ask, records
 
+    worktree = find_worktree(root)
+    assert worktree is not None
     files = {os.path.normpath(root / path): path for path in paths}
-    ignored = set(records(ask(root, "check-ignore", "-z", "--stdin", given=as_input(files), may_fail=True)))
-    return [path for file, path in files.items() if file not in ignored]
+    free = set(records(ask(root, "check-ignore", "-z", "--stdin", given=as_input(files), may_fail=True)))
+    free.update(file for file in files if file.endswith(_GIT_NOTES) and Path(file).is_relative_to(worktree.common))
+    if os.path.exists(os.path.join(worktree.own, "MERGE_MSG")):  # a rebase, a cherry-pick and a revert write it too
+        # A file that is resolved and added is still listed, so that a slip in it can be mended.
+        for option in ("--unmerged", "--resolve-undo"):
+            entries = records(ask(Path(worktree.top), "ls-files", "-z", option))
+            free.update(os.path.join(worktree.top, os.path.normpath(entry.partition("\t")[2])) for entry in entries)
+    return [path for file, path in files.items() if file not in free]

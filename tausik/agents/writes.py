@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
@@ -9,7 +10,7 @@ from tausik.agents.shell import UNKNOWN, Command, commands, paths_of, unquoted
 
 Write = tuple[str, bool]  # a path, and whether the write follows a link of that name
 _PREFIXES = {
-    *("sudo", "env", "time", "nohup", "command", "exec", "uv", "poetry", "pdm", "run"),
+    *("sudo", "env", "time", "nohup", "command", "exec", "uv", "poetry", "pdm", "run", "timeout"),
     *("if", "then", "else", "elif", "do", "while", "!", "{"),
 }
 # Program -> its options that take a value.
@@ -32,15 +33,26 @@ def of_patch(text: str, folder: str) -> Iterator[Write]:
 
 
 def of_command(line: str, folder: str, depth: int = 0) -> Iterator[Write]:
-    outer = []
+    outer, previous = [], UNKNOWN
+    pushed: list[str] = []
+    made: deque[str] = deque(maxlen=100)  # folders that will be there by then
     for command in commands(line):
         yield from ((path, True) for word in command.outputs for path in paths_of(word, folder))
         program, words = _invoked(command.words)
-        if program in ("cd", "pushd", "popd"):
-            places = [word for word in words if not word.startswith("-")]
-            folder = next(iter(paths_of(places[0], folder) if places else ()), UNKNOWN)
+        places = [word for word in words if not word.startswith("-")]
+        if program == "popd":
+            folder = pushed.pop() if pushed else UNKNOWN
+        elif program in ("cd", "pushd"):
+            pushed += [folder] * (program == "pushd")
+            named = [previous] if "-" in words else paths_of(places[0], folder) if places else []
+            previous, folder = folder, next(iter(named), UNKNOWN)
+        elif program == "mkdir":
+            made.extend(os.path.normpath(path) + os.sep for word in places for path in paths_of(word, folder))
+        elif program == "git" and words and words[0] in ("mv", "rm"):
+            if {"-n", "--dry-run", "--cached"}.isdisjoint(words):
+                yield from _of_utility(words[0], words[1:], folder, made)
         elif program in _VALUED:
-            yield from _of_utility(program, words, folder)
+            yield from _of_utility(program, words, folder, made)
         elif UNKNOWN not in folder and depth < _DEEPEST:
             yield from _of_script(program, words, command, folder, depth)
         if command.ending == "(":
@@ -51,7 +63,7 @@ def of_command(line: str, folder: str, depth: int = 0) -> Iterator[Write]:
 
 def _invoked(words: Sequence[str]) -> tuple[str, Sequence[str]]:
     for place, word in enumerate(words):
-        if word not in _PREFIXES and not re.match(r"\w+=", word):
+        if word not in _PREFIXES and not re.match(r"\w+=|[\d.]+[smh]?$", word):
             return os.path.basename(unquoted(word)), words[place + 1 :]
     return "", ()
 
@@ -61,6 +73,8 @@ def _of_script(program: str, words: Sequence[str], command: Command, folder: str
     given = (unquoted(word) for option, word in pairwise(words) if re.fullmatch(r"-\w*c", option))
     if program in ("apply_patch", "applypatch"):
         yield from of_patch(command.input or "\n".join(map(unquoted, words)), folder)
+    elif program == "patch" or (program == "git" and "apply" in words[:1]):
+        yield from _of_diff(command.input, words[program == "git" :], folder)
     elif program in ("sh", "bash", "zsh", "dash"):
         yield from of_command(next(given, command.input), folder, depth + 1)
     elif program.startswith("python"):
@@ -70,7 +84,14 @@ def _of_script(program: str, words: Sequence[str], command: Command, folder: str
         yield from ((path, True) for word in words if word.startswith("of=") for path in paths_of(word[3:], folder))
 
 
-def _of_utility(program: str, words: Sequence[str], folder: str) -> Iterator[Write]:
+def _of_diff(text: str, words: Sequence[str], folder: str) -> Iterator[Write]:
+    """Only in git's form, and with no option that could make it a trial or send it elsewhere."""
+    if set(words) <= {"-", "-p1", "-v", "-3", "--3way", "--index", "--recount"}:
+        for names in re.findall(r"(?m)^--- (?:a/([^\t\r\n]++))?.*+\n\+\+\+ (?:b/([^\t\r\n]++))?.*+\n@@", text):
+            yield from ((os.path.join(folder, name), True) for name in names if name)
+
+
+def _of_utility(program: str, words: Sequence[str], folder: str, made: Sequence[str]) -> Iterator[Write]:
     options, operands = _split(words, _VALUED[program])
     if program in ("sed", "perl"):
         if not any(re.match(r"-[nprszElw0]*i|--in-place", option) for option in options):
@@ -83,11 +104,14 @@ def _of_utility(program: str, words: Sequence[str], folder: str) -> Iterator[Wri
         if not into and len(operands) < 2:
             return
         targets = paths_of(into or operands.pop(), folder)
+        coming = [one for one in targets if any(new.startswith(os.path.normpath(one) + os.sep) for new in made)]
         for source in (path for word in operands for path in paths_of(word, folder)):
             for inner in [""] if program == "ln" else _inside(source):
                 yield from [(source + inner, False)] * (program == "mv")
                 for target in targets:
-                    is_folder = (os.path.isdir(target) or target.endswith("/")) and "-T" not in options
+                    is_folder = (
+                        os.path.isdir(target) or target.endswith("/") or target in coming
+                    ) and "-T" not in options
                     name = os.path.basename(source.rstrip("/"))
                     yield (os.path.join(target, name) if is_folder else target) + inner, program == "cp"
         return

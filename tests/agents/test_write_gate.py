@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from scratch import git, write
+from scratch import commit, git, write
 from tausik.agents import write_gate, writes
 from tausik.store import database
 
@@ -31,6 +31,36 @@ def test_an_edit_needs_a_task(root, edit, tausik):
     assert edit("anything.py") is None
     tausik("task block job --reason waiting")
     assert edit("anything.py") == "no-task"
+
+
+def test_what_is_no_work_needs_no_task(root, edit, shell):
+    write(root, {".gitignore": "*.log\n.venv/\n", ".venv/lib/x.py": "", ".git/index.lock": ""})
+    lines = (
+        "pytest > out.log",
+        "rm -rf .venv",
+        "rm .git/index.lock",
+        "echo > .git/PR.md",
+        "git rm --cached pytest.ini",
+    )
+    assert {*map(shell, lines), edit(".git/COMMIT_EDITMSG")} == {None}
+    lines = ("tee out.log out.txt", "git rm pytest.ini", "git mv pytest.ini a.log", "echo > .git/hooks/pre-commit")
+    assert set(map(shell, lines)) == {"no-task"}
+
+
+@pytest.mark.parametrize("joining", ["merge", "rebase"])
+def test_a_conflict_can_be_resolved_after_the_close(root, edit, joining):
+    commit(root)
+    git(root, "branch", "other")
+    commit(write(root, {"src/money.py": "ours = 1\n"}))
+    git(root, "switch", "other")
+    commit(write(root, {"src/money.py": "theirs = 1\n"}))
+    with pytest.raises(subprocess.CalledProcessError):
+        git(root, joining, "-")
+    assert (edit("src/money.py"), edit("pytest.ini")) == (None, "no-task")
+    git(root, "add", "src/money.py")
+    assert edit("src/money.py") is None
+    git(root, "commit", "-m", "resolved")
+    assert edit("src/money.py") == "no-task"
 
 
 def test_the_scope_holds_through_links_and_dots(root, scoped, edit):
@@ -143,6 +173,11 @@ def test_cursor_is_answered_once(root, scoped, hook, tausik):
         "sed -i -e s/old/new/ sub/*.txt",
         "cp -r sub copy; cp a.txt sub; mv a.txt moved",
         "cp -t sub a.txt",
+        "mkdir -p new/deep && mv a.txt new/deep && cp -r sub new",
+        r"echo $'it\'s > x' > y; timeout 5 touch sub/{d,e}.py; mv a.{txt,md}",
+        "cd sub; cd -; touch x; pushd sub; touch y; popd; touch z",
+        "git apply <<'E'\n--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-old\n+new\nE",
+        "git apply --check <<'E'\n--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-old\n+new\nE",
         "rm -rf sub absent",
         "(cd sub && touch x); touch y; cd sub; X=1 env touch ../z",
         "[[ b > a ]] && (( 2 > 1 )) && grep -c '>' a.txt < a.txt",
