@@ -7,6 +7,7 @@ from pathlib import Path
 from tausik.agents import notes
 from tausik.agents.calls import Call
 from tausik.errors import TausikError
+from tausik.git.worktrees import find_worktree
 from tausik.hosts.declaration import READ
 from tausik.knowledge.summaries import block
 from tausik.selection.edges import printable
@@ -15,17 +16,30 @@ from tausik.work import sessions, tasks
 
 BUDGET = 4_000  # bytes
 _TASK_SHARE, _NEWS_SHARE, _HANDOFF_SHARE, _LONGEST_LINE = 1_400, 500, 1_100, 320
+_NO_HOOKS = "This clone has no git hooks yet, so its commits are not checked. Ask the user to run `tausik init`."
 
 
 def begin(root: Path, call: Call) -> str:
     notes.sweep(root, READ)  # after a compaction the agent no longer has what it read
-    news = _fitted(read_arrivals(root), _NEWS_SHARE, "tausik state import")
+    news = _fitted([*[_NO_HOOKS] * _lacks_git_hooks(root), *read_arrivals(root)], _NEWS_SHARE, "tausik state import")
     with suppress(TausikError):  # a database that can only be read still gives the context
         sessions.start(root, host=call.host.name, host_session=call.session, model=call.text("model"))
     try:
         return context(root, news)
     except TausikError as error:
         return _fitted([f"TAUSIK cannot give its context [{error.code}]: {error.message}", error.fix], BUDGET, "")
+
+
+def _lacks_git_hooks(root: Path) -> bool:
+    """The project's list of them comes with a clone, and git's scripts do not."""
+    worktree = find_worktree(root)
+    assert worktree is not None
+    listed = Path(worktree.top, ".pre-commit-config.yaml")
+    if Path(worktree.common, "hooks/pre-commit").exists() or not listed.is_file():
+        return False
+    from tausik.git.commands import ask
+
+    return b"tausik-verify" in listed.read_bytes() and not ask(root, "config", "core.hooksPath", may_fail=True)
 
 
 def context(root: Path, news: str) -> str:

@@ -18,6 +18,12 @@ def main() -> None:
     _hand_over()
 
 
+def program() -> None:
+    """`git-tausik` on PATH, which git prefers to the alias, and starts in the caller's own folder."""
+    os.environ.pop("GIT_PREFIX", None)
+    main()
+
+
 def _hand_over() -> None:
     import subprocess
     from pathlib import Path

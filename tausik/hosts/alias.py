@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -17,4 +18,4 @@ def install(root: Path) -> None:
 
 def works(root: Path) -> bool:
     words = shlex.split(os.fsdecode(ask(root, "config", "--get", _KEY, may_fail=True)))
-    return _PROGRAM in words and os.path.exists(words[1])
+    return (_PROGRAM in words and os.path.exists(words[1])) or bool(shutil.which("git-tausik"))

@@ -27,6 +27,9 @@ from tausik.hosts.parts import GENERATED, Block, JsonEntry, JsonHeader, JsonHook
 
 _NAME, _STALE = "tausik", "tausik-brain"
 _SERVE = ["git", "tausik", "mcp"]
+_NOT_SET_UP = "TAUSIK cannot run in this clone. The user must install tausik[mcp], then run: tausik init"
+# Hosts let a tool run on any code but 2, as when the environment is gone.
+_OR_REFUSE = f" || {{ [ $? = 2 ] || echo '{_NOT_SET_UP}' >&2; exit 2; }}"
 _SKILL = "Take a change through a TAUSIK task, from its start to a proven close. Use before editing this project."
 _REVIEWER = "Reviews the active TAUSIK task against its goal and criteria. Use before closing a task."
 _SCHEMAS = {"kilo": "https://app.kilo.ai/config.json", "opencode": "https://opencode.ai/config.json"}
@@ -105,8 +108,7 @@ def _hooks(host: Host, options: Options) -> Iterator[Placed]:
     for event in EVENTS:
         claude_name, cursor_name, _, seconds = HOOKS[event]
         git = f'git -C "${host.folder}"' if host.folder else "git"
-        # Hosts let a tool run on any other code, as when the environment is gone.
-        command = f"{git} tausik hook {event} --host {host.name}{' || exit 2' * (event == WRITE)}"
+        command = f"{git} tausik hook {event} --host {host.name}{_OR_REFUSE * (event == WRITE)}"
         hook: dict[str, Any] = {"command": command, "timeout": seconds * host.second}
         matcher = {"matcher": f"^({'|'.join(tools)})$"} if (tools := _tools(host, event)) else {}
         if host.style == CLAUDE:
@@ -123,7 +125,7 @@ def _tools(host: Host, event: str) -> list[str]:
 def _plugin(host: Host, events: Sequence[str]) -> str:
     values = {"host": host.name, "events": events, "gated": _tools(host, WRITE), "shells": _tools(host, OUTPUT)}
     export = 'export default { id: "tausik", server }' if host.name == "kilo" else "export const Tausik = server"
-    literals = {name: json.dumps(value) for name, value in values.items()}
+    literals = {name: json.dumps(value) for name, value in (values | {"not_set_up": _NOT_SET_UP}).items()}
     return Template(_asset("plugin.js")).substitute(literals, generated=GENERATED, export=export)
 
 

@@ -1,6 +1,7 @@
 """`tausik init --ide`, `tausik hosts`, the parity gate and doctor's lines."""
 
 import json
+import os
 import random
 import sys
 import tomllib
@@ -9,6 +10,7 @@ import pytest
 import yaml
 
 from scratch import commit, git, write
+from tausik.config.hooks import with_ours
 from tausik.gates.parity import HOST_FILES
 from tausik.hosts import jsonc
 from tausik.hosts.declaration import HOSTS
@@ -160,11 +162,16 @@ def test_the_matrix_follows_what_is_deployed(root, tausik):
     assert "config.toml switches hooks off" in tausik.text("hosts")
 
 
-def test_a_clone_needs_init_once(root, tausik, monkeypatch):
+def test_a_clone_needs_init_once(root, tausik, hook, monkeypatch):
     tausik(INIT, "claude")
-    commit(root)
+    assert "no git hooks" not in hook("start", cwd=".").printed
+    commit(write(root, {".pre-commit-config.yaml": with_ours(b"", []).decode()}))
     git(root.parent, "clone", root, "clone")
     monkeypatch.chdir(root.parent / "clone")
+    assert "no git hooks" in hook("start", cwd=".").printed
+    monkeypatch.setenv("PATH", os.pathsep.join([os.path.dirname(sys.executable), os.defpath]))
+    assert states(tausik, "claude")["scope"] == "yes"
+    monkeypatch.setenv("PATH", os.defpath)
     assert states(tausik, "claude")["scope"] == "MISSING"
     tausik("init --no-hooks")
     assert states(tausik, "claude")["scope"] == "yes"

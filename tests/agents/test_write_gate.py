@@ -226,5 +226,9 @@ def test_the_deployed_line_runs_with_no_environment_and_imports_little(root, sco
     assert (allowed.returncode, allowed.stdout, refused.returncode) == (0, "", 2)
     imported = {text.rpartition("|")[2].strip() for text in refused.stderr.splitlines()}
     assert imported & {"sqlite3", "click", "git", "tomllib", "tomlkit", "pluggy", "dataclasses"} == {"sqlite3"}
+    assert "tausik init" not in refused.stderr
     git(root, "config", "--unset", "alias.tausik")
-    assert edit("src/x.py").returncode == 2
+    unset = edit("src/x.py")
+    assert (unset.returncode, unset.stderr.endswith("then run: tausik init\n")) == (2, True)
+    variables["PATH"] += os.pathsep + os.path.dirname(sys.executable)
+    assert (edit("src/x.py").returncode, "[out-of-scope]" in edit("x.py").stderr) == (0, True)

@@ -5,6 +5,7 @@ const HOST = $host
 const EVENTS = $events
 const GATED = $gated
 const SHELLS = $shells
+const NOT_SET_UP = $not_set_up
 
 // Resolves to { refusal } where the hook ended badly, and else to what it printed.
 function hook(event, payload) {
@@ -13,8 +14,9 @@ function hook(event, payload) {
     const words = ["tausik", "hook", event, "--host", HOST]
     const child = execFile("git", words, { cwd: payload.cwd, timeout: 60000 }, (error, printed, complaint) => {
       if (!error) return resolve({ text: printed.trim() })
-      const refuses = event === "write" || error.code === 2
-      resolve(refuses ? { refusal: complaint.trim() || error.message } : {})
+      const refusal = complaint.trim() || error.message
+      if (error.code === 2) return resolve({ refusal })
+      resolve(event === "write" ? { refusal: error.killed ? refusal : refusal + "\n" + NOT_SET_UP } : {})
     })
     child.stdin.on("error", () => {}) // it has ended, and the callback says how
     child.stdin.end(JSON.stringify(payload))
