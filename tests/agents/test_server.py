@@ -103,6 +103,10 @@ def test_the_tool_list_is_small(play):
     listed = play(lambda agent: agent.client.list_tools())
     assert len(listed.tools) == 14
     assert len(listed.model_dump_json(by_alias=True, exclude_none=True).encode()) <= 8000
+    hints = {tool.name.removeprefix("tausik_"): tool.annotations for tool in listed.tools}
+    assert {name for name in hints if hints[name].open_world_hint is not False} == {"verify", "task_done"}
+    losing = {name for name, hint in hints.items() if not hint.read_only_hint and hint.destructive_hint is not False}
+    assert losing == {"verify", "task_done", "task_update", "session_handoff"}
 
 
 def test_without_the_extra_the_command_says_what_to_install(monkeypatch, capsys):

@@ -17,9 +17,15 @@ from mcp.server.stdio import stdio_server
 from tausik.agents.server import calls
 from tausik.agents.server.arguments import schema_of
 from tausik.agents.server.jobs import Jobs
-from tausik.agents.server.tools import READS, RUNS_TESTS, TOOLS
+from tausik.agents.server.tools import OVERWRITES, READS, RUNS_TESTS, TOOLS, WRITES
 
 NAME = "tausik"
+_HINTS = {
+    READS: types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
+    WRITES: types.ToolAnnotations(destructive_hint=False, open_world_hint=False),
+    OVERWRITES: types.ToolAnnotations(destructive_hint=True, open_world_hint=False),
+    RUNS_TESTS: types.ToolAnnotations(destructive_hint=True, open_world_hint=True),  # a test can do anything
+}
 
 
 def serve(folder: Path, patience: float) -> None:
@@ -72,7 +78,6 @@ def build(folder: Path, patience: float) -> Server[None]:
 
 def _listed(name: str) -> types.Tool:
     tool = TOOLS[name]
-    hints = types.ToolAnnotations(read_only_hint=True) if tool.kind == READS else None
     return types.Tool(
-        name=name, description=tool.description, input_schema=schema_of(tool.parameters), annotations=hints
+        name=name, description=tool.description, input_schema=schema_of(tool.parameters), annotations=_HINTS[tool.kind]
     )

@@ -18,7 +18,7 @@ from tausik.work import closing, editing, learning, lifecycle, overview, session
 from tausik.work.evidence import from_json
 
 Handler = Callable[..., Reply]
-READS, WRITES, RUNS_TESTS = "reads", "writes", "runs tests"
+READS, WRITES, OVERWRITES, RUNS_TESTS = "reads", "writes", "overwrites", "runs tests"
 FOLDER = "cwd"
 _OUTPUT_LINES = 120
 # The original's names for arguments -> those of our functions.
@@ -103,7 +103,7 @@ def task_quick(root: Path, start: bool = False, **fields: Any) -> Reply:
     return told.said(editing.add(root, **fields), "Added")
 
 
-@_tool(WRITES, slug=_REQUIRED, **{name: field._replace(clears=True) for name, field in _FIELDS.items()})
+@_tool(OVERWRITES, slug=_REQUIRED, **{name: field._replace(clears=True) for name, field in _FIELDS.items()})
 def task_update(root: Path, slug: str, **fields: Any) -> Reply:
     """Change a task. Give only what changes: a list is replaced whole, and an empty value clears a field."""
     if not fields:
@@ -225,7 +225,8 @@ def dead_end(root: Path, **given: Any) -> Reply:
 
 
 @_tool(
-    WRITES, handoff=Parameter(OBJECT, 'Such as {"completed": [], "next_steps": [], "warnings": []}', is_required=True)
+    OVERWRITES,
+    handoff=Parameter(OBJECT, 'Such as {"completed": [], "next_steps": [], "warnings": []}', is_required=True),
 )
 def session_handoff(root: Path, handoff: str) -> Reply:
     """Before you stop, leave what the next session needs. Replaces this session's earlier handoff."""
