@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +26,8 @@ class Edit(NamedTuple):
     path: str
     old: bytes  # empty where there is no file
     new: bytes
+    original: bytes | None = None  # the user's file, where dropping our parts would not give it back
+    bare: bytes | None = None  # what dropping them gives
 
     @property
     def action(self) -> str:
@@ -44,6 +47,7 @@ def plan(root: Path, names: Collection[str], *, remove: bool = False) -> list[Ed
     shared = (one for host in staying for one in _shared(root, host, staying, options) if one.is_wanted)
     steps += _pointers_first(one for one in shared if _real(root, one.path) in touched)
     edits = [edit for edit in _edits(root, steps, lambda path: read(root, path)) if edit.old != edit.new]
+    edits = [_as_it_was(root, edit) if remove else _with_bare(root, edit, steps) for edit in edits]
     for edit in edits:
         if not Path(_real(root, edit.path)).is_relative_to(top):
             fix = "Replace the link with a copy, so that other projects are not affected."
@@ -56,9 +60,11 @@ def apply(root: Path, edits: Collection[Edit]) -> None:
 
     The alias outlives the last host, whose files another branch or worktree may still have.
     """
-    for path, old, new in edits:
+    for path, old, new, original, bare in edits:
         file = Path(_real(root, path))
         try:
+            if bare is not None:
+                _keep(_original(root, path, bare), original)
             if new or (root / path).is_symlink():
                 _replace(file, new)
             elif old:
@@ -147,8 +153,51 @@ def _edits(root: Path, steps: list[Placed], read_old: Callable[[str], bytes]) ->
             for step in own:
                 text = step.part.put(text) if step.is_wanted else step.part.drop(text)
         mark = codecs.BOM_UTF8 if text and old.startswith(codecs.BOM_UTF8) else b""
-        new = mark + text.replace("\n", "\r\n" if b"\r\n" in old else "\n").encode()
-        yield Edit(path, old, old if text == before else new)
+        yield Edit(path, old, old if text == before else mark + _with_endings(text, old.decode("utf-8-sig")).encode())
+
+
+def _with_endings(text: str, old: str) -> str:
+    """A line that was there keeps its own, since a file may have both kinds."""
+    if old.count("\r\n") in (0, old.count("\n")):
+        return text.replace("\n", "\r\n") if "\r\n" in old else text
+    from difflib import SequenceMatcher
+
+    lines, kept = (re.findall(r".*\n|.+", one) for one in (text, old))
+    plain = [line.replace("\r\n", "\n") for line in kept]
+    for start, place, size in SequenceMatcher(None, plain, lines).get_matching_blocks():
+        lines[place : place + size] = kept[start : start + size]
+    return "".join(lines)
+
+
+def _with_bare(root: Path, edit: Edit, steps: list[Placed]) -> Edit:
+    """No text shows that an empty table, a `$schema` or the lack of a last newline was the user's."""
+    drops = [one._replace(is_wanted=False) for one in steps if _real(root, one.path) == _real(root, edit.path)][::-1]
+    (before,), (after,) = _edits(root, drops, lambda _: edit.old), _edits(root, drops, lambda _: edit.new)
+    is_users = before.new == edit.old or b"tausik" not in edit.old
+    return edit._replace(original=edit.old, bare=after.new) if is_users and after.new != edit.old else edit
+
+
+def _as_it_was(root: Path, edit: Edit) -> Edit:
+    """Unless the user has changed the file since, which gives it another name there."""
+    with suppress(OSError):
+        return edit._replace(new=_original(root, edit.path, edit.new).read_bytes(), bare=edit.new)
+    return edit
+
+
+def _original(root: Path, path: str, bare: bytes) -> Path:
+    import hashlib
+
+    name = hashlib.sha256(os.fsencode(_real(root, path)) + b"\0" + bare).hexdigest()
+    return Path(require_worktree(root).own, "tausik", "hosts", name)
+
+
+def _keep(file: Path, data: bytes | None) -> None:
+    """For the owner alone, since it may hold a token."""
+    file.unlink(missing_ok=True)
+    if data is not None:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch(0o600)
+        file.write_bytes(data)
 
 
 def _replace(file: Path, data: bytes) -> None:

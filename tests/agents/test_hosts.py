@@ -75,6 +75,32 @@ def test_the_users_files_lose_nothing(root, tausik):
     assert files(root) == before
 
 
+UNTIDY = {
+    "AGENTS.md": "no newline",
+    "QWEN.md": "mixed\r\nendings\nhere\n\n\n",
+    ".qwen/settings.json": "{}\n",
+    ".claude/settings.json": '{"hooks": {"Stop": []}, "model": "x"}',
+    ".cursor/hooks.json": '{"hooks":{"stop":[{"command":"x"}]}}',
+    ".codex/config.toml": "a = 1\n\n\n",
+    "opencode.jsonc": '{\n  "model": "a" // why\n}\n',
+}
+
+
+def test_removal_gives_untidy_files_back_and_keeps_later_edits(root, tausik):
+    before = files(write(root, UNTIDY))
+    tausik(INIT, "codex")
+    tausik(INIT, "all")
+    assert files(root)["QWEN.md"].startswith(before["QWEN.md"])
+    assert {file.stat().st_mode & 0o777 for file in root.glob(".git/tausik/hosts/*")} == {0o600}
+    tausik(INIT, "codex", "--remove")
+    tausik(INIT, "all", "--remove")
+    assert (files(root), list(root.glob(".git/tausik/hosts/*"))) == (before, [])
+    tausik(INIT, "claude")
+    write(root, {".claude/settings.json": files(root)[".claude/settings.json"].decode().replace('"x"', '"y"')})
+    tausik(INIT, "claude", "--remove")
+    assert json.loads(files(root)[".claude/settings.json"]) == {"model": "y"}
+
+
 def test_the_stale_server_goes(root, tausik):
     servers = json.dumps({"mcpServers": {"tausik-brain": {"command": "x"}, "db": {}}})
     codex = "[mcp_servers.tausik-brain]\ncommand = 'x'\n\n# about db\n[mcp_servers.db]\ncommand = 'db'\n"
