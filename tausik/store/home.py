@@ -12,7 +12,7 @@ SHARING_MARK = f"{HOME_NAME}/{STATE}/.gitattributes"
 # The original TAUSIK keeps its key pair, the private half too, in the folder of our public keys.
 _ORIGINAL_KEYS = "project."
 _PRIVATE = b"\n**/.tausik/cache/\n**/.tausik/tausik.db*\n**/.tausik/keys/project.*\n"
-_SHARING = b"/*\n!/.gitignore\n!/keys/\n!/receipts/\n!/coherence/\n*.partial\n/keys/project.*\n"
+_SHARING = b"/*\n!/.gitignore\n!/keys/\n!/receipts/\n!/coherence/\n!/state/\n/state/*\n*.partial\n/keys/project.*\n"
 
 
 def is_initialised(root: Path) -> bool:

@@ -38,7 +38,10 @@ class Applied(NamedTuple):
 
 
 def apply(book: Book, changes: Iterable[Change]) -> Applied:
-    ordered = sorted(changes, key=lambda one: (one.page.value("created_at") or "", one.page.uid))
+    # A script makes many tasks in one second, and their slugs are then the best guess at its order.
+    ordered = sorted(
+        changes, key=lambda one: (one.page.value("created_at") or "", one.page.value("slug") or "", one.page.uid)
+    )
     return _Applier(book, ordered).run()
 
 

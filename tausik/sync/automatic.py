@@ -44,15 +44,17 @@ def read_arrivals(root: Path) -> list[str]:
 
 
 def write_changes(root: Path) -> list[str]:
-    """Returns what went wrong."""
+    """Returns what was put back, and what went wrong."""
     if not _is_due(root, lambda db: db and stamps.arrivals(db) is not None and pending.worktrees(root, db)):
         return []
     from tausik.sync.sharing import export_changes
 
     try:
-        return _told(export_changes(root).problems)
+        report, restored = export_changes(root)
     except TausikError as error:
         return Reason(error.code, f"the state files were not written: {error}", error.fix).lines()
+    news = f"Wrote again {counted(len(restored), 'state file')} that git had dropped: {', '.join(capped(restored, 5))}"
+    return [*[news] * bool(restored), *_told(report.problems)]
 
 
 def _is_due(root: Path, question: Callable[[sqlite3.Connection | None], object]) -> bool:

@@ -19,6 +19,7 @@ from tausik.sync.pages import JOURNAL, Line, Page, buried
 from tausik.sync.shapes import EDGE
 from tausik.sync.versions import REDACTION, Field, checksum, checksum_in
 
+DETACHED = "HEAD"
 _ASIDE = "aside"
 
 
@@ -39,7 +40,7 @@ class Known(NamedTuple):
 
 def carrier(root: Path) -> str:
     """The branch that is checked out, as the table names it."""
-    return (branch(root) or "HEAD").encode("utf-8", "replace").decode()
+    return (branch(root) or DETACHED).encode("utf-8", "replace").decode()
 
 
 def load(db: sqlite3.Connection, kind: str, uid: str) -> Known | None:

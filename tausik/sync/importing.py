@@ -114,7 +114,22 @@ def _plan(db: sqlite3.Connection | None, source: Source, report: Imported) -> It
         report.edited += [(kind, uid)] * bool(edited)
         if known and known.row and not (others or arrived.is_gone) and (edited or isinstance(source, Commit)):
             arrived = _after_earlier_edit(source, path, known.page, arrived, edited)
+        if known and known.row and isinstance(source, Commit) and _is_reverted(source, path, known.page, arrived):
+            message = f"git has taken the file of {known.name} back to an earlier state; the database keeps the later"
+            fix = (
+                "To undo the change for everybody, change the record with a command. To keep it: `tausik state export`."
+            )
+            report.problems.append(Reason("state-reverted", message, fix))
         yield Change(known or Known(Page(kind, uid)), join(known.page, arrived) if known else arrived), arrived
+
+
+def _is_reverted(source: Commit, path: str, known: Page, page: Page) -> bool:
+    """Only the clones that saw the later state have it, so silence would leave the team with two."""
+    if page == known or join(known, page) != known or not (data := source.earlier(path)):
+        return False
+    with suppress(TausikError):
+        return join(parsed(page.kind, path, data), page) != page
+    return False
 
 
 def _is_taken(db: sqlite3.Connection, kind: str, start: str) -> bool:

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 
 _ATTRIBUTES = b"# TAUSIK shares its records through this folder while this file is here.\n"
 _ATTRIBUTES += b"*.md text eol=lf merge=tausik\n"
+# In a file of its own: git cannot merge two .tausik/.gitignore that teammates have each added, unless they are equal.
+_UNHIDING, _UNHIDE = f"{FOLDER}/.gitignore", b"!*\n*.partial\n"
+_LATEST = 50  # so many of a branch's records are looked at with each change
 
 
 def share(root: Path) -> Exported:
@@ -32,7 +35,9 @@ def share(root: Path) -> Exported:
         was_sharing = is_sharing(root)
         if not was_sharing:
             write_whole(root / SHARING_MARK, _ATTRIBUTES)
-        stage(root, [share_home(root), root / SHARING_MARK])
+        if not (root / _UNHIDING).exists():
+            write_whole(root / _UNHIDING, _UNHIDE)
+        stage(root, [share_home(root), root / SHARING_MARK, root / _UNHIDING])
         stamps.set_arrivals(records.db, stamps.arrivals(records.db) or [])
         keys = _keys(root, records.db, report, everything=not was_sharing)
         for key in () if was_sharing else keys:  # so that a file which is there already is staged too
@@ -58,12 +63,18 @@ def export(root: Path, *, check: bool = False, out: Path | None = None) -> Expor
     return report
 
 
-def export_changes(root: Path) -> Exported:
-    """Only those made in this worktree."""
-    report = Exported()
+def export_changes(root: Path) -> tuple[Exported, list[str]]:
+    """Only those made in this worktree. With them, the files of earlier ones that git has dropped, as a reset does."""
+    report, again = Exported(), Exported()
     with book(root) as records:
-        exporting.write(records, pending.split(root, records.db)[0], report, may_join=True)
-    return report
+        own, others = pending.split(root, records.db)
+        exporting.write(records, own, report, may_join=True)
+        # Not when all is held back, or every command would refill a work tree that was stashed to be clean.
+        if report.written and (here := histories.carrier(root)) != histories.DETACHED:
+            query = "SELECT kind, uid FROM synced WHERE branch = ? ORDER BY rowid DESC LIMIT ?"
+            earlier = set(records.db.execute(query, (here, _LATEST + len(own)))) - own - others
+            exporting.write(records, earlier, again, may_join=False)
+    return report, again.written
 
 
 def import_(root: Path, *, dry_run: bool = False, confirm: bool = False) -> "Imported":

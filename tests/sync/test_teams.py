@@ -63,6 +63,57 @@ def test_a_branch_that_proposes_sharing_publishes_nothing_of_whoever_looks_at_it
     assert alone.staged() == ["gotcha"]
 
 
+def test_teammates_who_each_ran_init_can_merge_when_one_shares(alone):
+    before = (alone.root / ".tausik/.gitignore").read_bytes()
+    alone.remember("Rounding")
+    alone("init --share --no-hooks")
+    assert (alone.root / ".tausik/.gitignore").read_bytes() == before
+    write(alone.root, {".tausik/state/memory/mine.md": "", ".tausik/state/memory/x.md.1.partial": ""})
+    assert alone.git("ls-files", "--others", "--exclude-standard", ".tausik").split() == [
+        ".tausik/state/memory/mine.md"
+    ]
+
+
+@pytest.mark.usefixtures("both")
+@pytest.mark.parametrize("dropping", ["reset --hard", "stash"])
+def test_what_git_dropped_is_written_with_the_next_change(one, dropping):
+    one("task log job", "Dropped")
+    one("decide", "Dropped too")
+    one.git(*dropping.split())
+    one("status")
+    assert one.staged() == []
+    one("task add Other --slug other")
+    assert "2 state files" in one.hints
+    if dropping == "stash":
+        one.git("stash", "pop")
+    assert (one.staged(), one("state export --check")["written"]) == (["decision", "job", "other"], [])
+
+
+@pytest.mark.usefixtures("both")
+def test_a_revert_is_not_passed_over_in_silence(one):
+    one("task update job --goal Second")
+    one.commit()
+    one("status")
+    assert "state-reverted" not in one.hints
+    one.git("revert", "--no-edit", "HEAD")
+    assert one.task("job")["goal"] == "Second"
+    assert "[state-reverted] git has taken the file of task job back" in one.hints
+
+
+def test_tasks_of_one_second_arrive_in_the_order_of_their_slugs(one, two):
+    slugs = [f"step-{number}" for number in range(6)]
+    for slug in slugs:
+        one("task add Job --slug", slug)
+    for slug in slugs:
+        stamp = next(line for line in one.file(slug).read_text().splitlines() if line.startswith("created_at"))
+        one.edit(slug, stamp, "created_at: 2030-01-06T09:14:36Z")
+    one.git("add", "-A")
+    one.push()
+    two.pull()
+    two("status")
+    assert [slug for (slug,) in two.sql("SELECT slug FROM tasks ORDER BY id")] == slugs
+
+
 def test_an_agent_starts_with_what_was_pulled(one, two):
     one("decide", "Round half up")
     one.push()
