@@ -1,6 +1,7 @@
 """`tausik init --ide`, `tausik hosts`, the parity gate and doctor's lines."""
 
 import json
+import os
 import random
 import sys
 import tomllib
@@ -9,6 +10,7 @@ import pytest
 import yaml
 
 from scratch import commit, git, write
+from tausik.config.hooks import with_ours
 from tausik.gates.parity import HOST_FILES
 from tausik.hosts import jsonc
 from tausik.hosts.declaration import HOSTS
@@ -71,6 +73,32 @@ def test_the_users_files_lose_nothing(root, tausik):
     assert "MISSING" not in tausik.text("hosts")
     tausik(INIT, "all", "--remove")
     assert files(root) == before
+
+
+UNTIDY = {
+    "AGENTS.md": "no newline",
+    "QWEN.md": "mixed\r\nendings\nhere\n\n\n",
+    ".qwen/settings.json": "{}\n",
+    ".claude/settings.json": '{"hooks": {"Stop": []}, "model": "x"}',
+    ".cursor/hooks.json": '{"hooks":{"stop":[{"command":"x"}]}}',
+    ".codex/config.toml": "a = 1\n\n\n",
+    "opencode.jsonc": '{\n  "model": "a" // why\n}\n',
+}
+
+
+def test_removal_gives_untidy_files_back_and_keeps_later_edits(root, tausik):
+    before = files(write(root, UNTIDY))
+    tausik(INIT, "codex")
+    tausik(INIT, "all")
+    assert files(root)["QWEN.md"].startswith(before["QWEN.md"])
+    assert {file.stat().st_mode & 0o777 for file in root.glob(".git/tausik/hosts/*")} == {0o600}
+    tausik(INIT, "codex", "--remove")
+    tausik(INIT, "all", "--remove")
+    assert (files(root), list(root.glob(".git/tausik/hosts/*"))) == (before, [])
+    tausik(INIT, "claude")
+    write(root, {".claude/settings.json": files(root)[".claude/settings.json"].decode().replace('"x"', '"y"')})
+    tausik(INIT, "claude", "--remove")
+    assert json.loads(files(root)[".claude/settings.json"]) == {"model": "y"}
 
 
 def test_the_stale_server_goes(root, tausik):
@@ -160,11 +188,16 @@ def test_the_matrix_follows_what_is_deployed(root, tausik):
     assert "config.toml switches hooks off" in tausik.text("hosts")
 
 
-def test_a_clone_needs_init_once(root, tausik, monkeypatch):
+def test_a_clone_needs_init_once(root, tausik, hook, monkeypatch):
     tausik(INIT, "claude")
-    commit(root)
+    assert "no git hooks" not in hook("start", cwd=".").printed
+    commit(write(root, {".pre-commit-config.yaml": with_ours(b"", []).decode()}))
     git(root.parent, "clone", root, "clone")
     monkeypatch.chdir(root.parent / "clone")
+    assert "no git hooks" in hook("start", cwd=".").printed
+    monkeypatch.setenv("PATH", os.pathsep.join([os.path.dirname(sys.executable), os.defpath]))
+    assert states(tausik, "claude")["scope"] == "yes"
+    monkeypatch.setenv("PATH", os.defpath)
     assert states(tausik, "claude")["scope"] == "MISSING"
     tausik("init --no-hooks")
     assert states(tausik, "claude")["scope"] == "yes"
