@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from itertools import pairwise
+from keyword import iskeyword
 
 import click
 
@@ -17,15 +18,17 @@ from tausik.selection.edges import printable
 REFUSED, BAD_USAGE, BUG, INTERRUPTED = 1, 2, 3, 130
 # Command -> the module that has it under its name, imported only when it is needed.
 COMMANDS = {
-    **{name: name for name in ("cache", "check", "db", "demo", "gates", "task", "tests")},
+    **{name: name for name in ("cache", "check", "completion", "db", "demo", "gates", "task", "tests")},
     **{name: name for name in ("knowledge", "memory", "redact", "search")},
     **{name: name for name in ("audit", "coherence", "doctor", "metrics", "report", "snippet")},
+    **{name: name for name in ("mcp", "session")},
     **dict.fromkeys(("decide", "decisions"), "decisions"),
     **dict.fromkeys(("dead-end", "explore"), "learning"),
     **dict.fromkeys(("epic", "story"), "groups"),
     **dict.fromkeys(("events", "roadmap", "status"), "overview"),
     **dict.fromkeys(("init", "key"), "setup"),
     **dict.fromkeys(("prove", "receipt", "verify"), "proof"),
+    "import": "importing",
 }
 
 
@@ -37,7 +40,7 @@ class LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = import_module(f"tausik.cli.{COMMANDS[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        command: click.Command = getattr(module, cmd_name.replace("-", "_") + "_" * iskeyword(cmd_name))
         return command
 
 

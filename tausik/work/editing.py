@@ -2,6 +2,7 @@
 
 import os
 import re
+import sqlite3
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -35,7 +36,10 @@ def insert(records: Book, title: str, slug: str | None, fields: dict[str, Any]) 
 def update(root: Path, slug: str, **fields: Any) -> Task:
     with book(root) as records:
         task = named(root, records.db, slug)
+        steps = fields.pop("plan", None)
         checked = _checked(records, fields)
+        if steps is not None:
+            checked["plan"] = _plan(_require_open(task), steps)
         if checked.keys() & _SIGNED:
             _require_open(task)
         if checked.get("defect_of") == slug:
@@ -55,11 +59,9 @@ def delete(root: Path, slug: str) -> None:
 
 
 def set_plan(root: Path, slug: str, steps: Sequence[str]) -> Task:
-    """A step that is in the new plan as it was in the old one stays done."""
     with book(root) as records:
         task = _require_open(named(root, records.db, slug))
-        finished = {step["step"] for step in task.plan if step["done"]}
-        plan = [{"step": checked_text("step", step), "done": step.strip() in finished} for step in steps]
+        plan = _plan(task, steps)
         records.change("task", slug, "planned", plan=plan)
         return task._replace(plan=plan)
 
@@ -75,21 +77,25 @@ def finish_step(root: Path, slug: str, number: int) -> Task:
 
 
 def depend(root: Path, slug: str, others: Sequence[str], *, remove: bool = False) -> None:
-    above = (
-        "WITH RECURSIVE above (id) AS (SELECT ? UNION SELECT after FROM dependencies JOIN above ON task = id)"
-        " SELECT 1 FROM above WHERE id = ?"
-    )
     with book(root) as records:
         task = _require_open(named(root, records.db, slug))
         for other in (named(root, records.db, name) for name in others):
             if remove:
                 records.db.execute("DELETE FROM dependencies WHERE task = ? AND after = ?", (task.id, other.id))
-            elif records.db.execute(above, (other.id, task.id)).fetchone():
+            elif would_wait_for_itself(records.db, task.id, other.id):
                 fix = f"Run `tausik task show {other.slug}` to see what it waits for."
                 raise TausikError("dependency-cycle", f"{slug} would wait for itself, through {other.slug}", fix)
             else:
                 records.db.execute("INSERT OR IGNORE INTO dependencies VALUES (?, ?)", (task.id, other.id))
         records.change("task", slug, "dependency_removed" if remove else "dependency_added")
+
+
+def would_wait_for_itself(db: sqlite3.Connection, task: int, after: int) -> bool:
+    above = (
+        "WITH RECURSIVE above (id) AS (SELECT ? UNION SELECT after FROM dependencies JOIN above ON task = id)"
+        " SELECT 1 FROM above WHERE id = ?"
+    )
+    return bool(db.execute(above, (after, task)).fetchone())
 
 
 def log(root: Path, slug: str, message: str, phase: str | None = None) -> None:
@@ -116,6 +122,12 @@ def split_criteria(text: str) -> list[str]:
         return [line.strip().removeprefix("- ") for line in text.splitlines() if line.strip()]
     ends = [*(found.start() for found in starts[1:]), len(text)]
     return [checked_text("criterion", text[found.end() : end]) for found, end in zip(starts, ends, strict=True)]
+
+
+def _plan(task: Task, steps: Sequence[str]) -> list[dict[str, Any]]:
+    """A step that is in the new plan as it was in the old one stays done."""
+    finished = {step["step"] for step in task.plan if step["done"]}
+    return [{"step": checked_text("step", step), "done": step.strip() in finished} for step in steps]
 
 
 def _checked(records: Book, fields: dict[str, Any]) -> dict[str, Any]:

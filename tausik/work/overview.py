@@ -9,13 +9,16 @@ from tausik.store.database import reading, select
 from tausik.work import groups
 from tausik.work.listing import Listing, View, listing
 from tausik.work.records import require_init
-from tausik.work.tasks import DONE, OBSOLETE, STATUSES, Task, find
+from tausik.work.tasks import DONE, OBSOLETE, STATUSES, Task, find, ready
+
+_MOST_READY = 5
 
 
 class Status(NamedTuple):
     tasks: dict[str, int]  # by status
     active: Task | None  # in this worktree
     blocked: list[dict[str, str]]
+    ready: list[dict[str, str]]  # the first few that can be started
 
 
 def status(root: Path) -> Status:
@@ -23,27 +26,30 @@ def status(root: Path) -> Status:
     counts = dict.fromkeys(STATUSES, 0)
     with reading(root) as db:
         if db is None:
-            return Status(counts, None, [])
+            return Status(counts, None, [], [])
         counts.update(db.execute("SELECT status, count(*) FROM tasks GROUP BY status"))
         blocked = db.execute("SELECT slug, reason FROM tasks WHERE status = 'blocked' ORDER BY id LIMIT 10")
         own = find(root, db, "claimed_by = ?", worktree_id(root))
-        return Status(counts, own, [{"slug": slug, "reason": reason} for slug, reason in blocked])
+        free = [{"slug": task.slug, "title": task.title} for task in ready(root, db, _MOST_READY)]
+        return Status(counts, own, [{"slug": slug, "reason": reason} for slug, reason in blocked], free)
 
 
 def roadmap(root: Path, *, include_done: bool) -> dict[str, list[dict[str, Any]]]:
     """Epics with their stories and tasks; then the stories in no epic, and the tasks in no story."""
     hidden = () if include_done else (DONE, OBSOLETE)
-    stories = [story for story in groups.every(root, "story") if story["status"] not in hidden]
+    every_story = groups.every(root, "story")
     tasks: dict[str | None, list[dict[str, Any]]] = {}
     query = (
         "SELECT story, slug, status, title FROM tasks WHERE status NOT IN (SELECT value FROM json_each(?)) ORDER BY id"
     )
     for story, slug, state, title in select(root, query, json.dumps(hidden)):
         tasks.setdefault(story, []).append({"slug": slug, "status": state, "title": title})
+    # The original TAUSIK leaves a story done when a task is added to it.
+    stories = [story for story in every_story if story["status"] not in hidden or story["slug"] in tasks]
     by_epic: dict[str | None, list[dict[str, Any]]] = {}
     for story in stories:
         by_epic.setdefault(story.pop("epic"), []).append(story | {"tasks": tasks.get(story["slug"], [])})
-    epics = (epic for epic in groups.every(root, "epic") if epic["status"] not in hidden)
+    epics = (epic for epic in groups.every(root, "epic") if epic["status"] not in hidden or epic["slug"] in by_epic)
     return {
         "epics": [epic | {"stories": by_epic.get(epic["slug"], [])} for epic in epics],
         "stories": by_epic.get(None, []),
