@@ -21,6 +21,7 @@ from hunting.runner import Files, Runner, Seen
 from run_cases import Finding, judge
 
 EDITS_PER_PROJECT = 20
+NO_SESSION, NO_TESTS = 4, 5  # pytest's exit codes
 # Ways to break the selector, which show that the hunt can fail.
 FAULTS = {
     "names": "from tausik.selection.names import Names; Names._follow = lambda *_: None",
@@ -42,6 +43,8 @@ def accept(project: Project, plain: Seen) -> None:
 
 
 def disagreements(plain: Seen, selected: Seen) -> list[Finding]:
+    if plain.code == NO_SESSION:
+        return [] if selected.code == NO_SESSION else [("MISSED", "a conftest file cannot be imported")]
     found = list(judge({"breaks": bool(plain.code)}, selected, plain))
     if "tausik: ran everything" in selected.output or "Traceback" in selected.output:
         found.append(("CRASH", selected.output))
@@ -99,9 +102,9 @@ class Hunt:
         """An undo, new expectations, or an edit. Once much is red, one of the first two comes with the edit."""
         project, plain, done = copy.deepcopy(history[-1]), self._plain(history[-1]), []
         green = [old for old in history if not self._plain(old).code] or history[:1]
-        is_worn = len(plain.failed) * 2 > len(plain.ran) or plain.failed - plain.values.keys()
-        if plain.failed and random.random() < (0.9 if is_worn else 0.3):
-            if plain.values.keys() == plain.failed and random.random() < 0.5:
+        is_worn = len(plain.failed) * 2 >= len(plain.ran) or plain.failed - plain.values.keys()
+        if plain.code and random.random() < (0.9 if is_worn else 0.3):
+            if plain.values and plain.values.keys() == plain.failed and random.random() < 0.5:
                 accept(project, plain)
                 done.append("new values are accepted")
             else:
@@ -146,7 +149,7 @@ class Hunt:
     def _goes_wrong(self, steps: list[Project]) -> bool:
         folder = self._runner.new_folder()
         last = [self._runner.selecting(folder, render(step)) for step in steps][-1]
-        return bool(self._plain(steps[-1]).code != 5 and disagreements(self._plain(steps[-1]), last))
+        return bool(self._plain(steps[-1]).code != NO_TESTS and disagreements(self._plain(steps[-1]), last))
 
     def _toml(self, steps: list[Project]) -> str:
         why = ", ".join(piece.mechanism for piece in steps[-1].pieces.values())

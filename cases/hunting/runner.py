@@ -11,7 +11,10 @@ from run_cases import Run
 
 Files = dict[str, str]
 
-_UNUSED = "junitxml pastebin stepwise faulthandler logging unraisableexception threadexception legacypath setupplan"
+_UNUSED = (
+    "junitxml pastebin stepwise faulthandler logging unraisableexception threadexception legacypath setupplan"
+    " doctest recwarn tmpdir subtests debugging"
+)
 _QUICK = ["-q", "--tb=no", "--capture=sys", *(f"-pno:{name}" for name in _UNUSED.split())]
 _PLAIN = ["--assert=plain", "-pno:cacheprovider"]
 
