@@ -101,6 +101,8 @@ class Collection:
             report = yield
             # An import cycle, say, may work only after the files that plain pytest would have imported first.
             if report.failed and isinstance(collector, pytest.File) and self._import_spared(collector.session, path):
+                if path not in self._recorder.loaded:
+                    _forget_module(path, self._name)
                 return collector.ihook.pytest_make_collect_report(collector=collector)  # type: ignore[no-any-return]
             file.failed |= report.failed
             with self._guard():
@@ -270,6 +272,13 @@ class Collection:
             self._fixture_signatures[id(info)] = repr(origins)
         marks = sorted({mark.name for mark in item.iter_markers()})
         return nodes.node(f"{self._fixture_signatures[id(info)]}{marks}")
+
+
+def _forget_module(path: str, name_of: Callable[[str], str]) -> None:
+    """Under --import-mode=importlib, pytest keeps a module that failed halfway, and would take it for a whole one."""
+    for name, module in list(sys.modules.items()):
+        if (filename := module_file(module)) and name_of(filename) == path:
+            del sys.modules[name]
 
 
 def _file_of(node: pytest.Item | pytest.Collector) -> pytest.File | None:

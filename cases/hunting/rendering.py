@@ -96,7 +96,7 @@ class Rendering:
             if not is_read or piece.parts[home].kind != "module" or self._place(number, home) == path:
                 return "" if match[1] else word
             style = Random(f"{self._project.pieces[user].styles} {name}").choice(self._project.styles)
-            if "local" in style and not _IS_STATEMENT(line):
+            if ("local" in style and not _IS_STATEMENT(line)) or line.lstrip().startswith("case "):
                 style = "from"
             statement, use = self._import("dotted" if match[1] else style, path, piece.modules[home], word)
             if "local" in style and _IS_STATEMENT(line):

@@ -13,7 +13,7 @@ Files = dict[str, str]
 
 _UNUSED = (
     "junitxml pastebin stepwise faulthandler logging unraisableexception threadexception legacypath setupplan"
-    " doctest recwarn tmpdir subtests debugging"
+    " doctest recwarn tmpdir subtests"
 )
 _QUICK = ["-q", "--tb=no", "--capture=sys", *(f"-pno:{name}" for name in _UNUSED.split())]
 _PLAIN = ["--assert=plain", "-pno:cacheprovider"]

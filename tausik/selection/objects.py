@@ -90,10 +90,11 @@ class Objects:
         if owner.endswith("<locals>"):
             self._names.reach(self._corpus.readers([path], name, lambda used: name in used), name, cause)
             return
-        if owner:
+        if owner and name != "__init__":
             self._changed("." + name, path, cause)
         for statement in module.statements if (module := self._corpus.module(path)) else ():
-            if qualname.partition(".")[0] in statements.binds(statement):
+            holds_it = qualname == nodes.LAMBDAS and self._corpus.mentions(path, statement).has_lambda
+            if holds_it or qualname.partition(".")[0] in statements.binds(statement):
                 self._names.statement(path, statement, cause)
 
     def _changed(self, state: str, writer: str, cause: Cause, keeper: str = "", only_docstring: bool = False) -> None:

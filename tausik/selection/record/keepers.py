@@ -85,12 +85,11 @@ def examine(frame: FrameType, code: CodeType, source: Source, places: Places) ->
             text = source.lines(line, line + 1).lstrip(" \t")
     if line >= code.co_firstlineno and frame.f_back and frame.f_back.f_code.co_name == "__get__":
         memoized = on_instance = True  # a descriptor that calls the function may store what it gets
-    if memoized and not _is_generator(code):
-        return Keeper((OWN_RESULT,), not on_instance, code.co_varnames[:1] if on_instance else (), False, True)
+    if memoized and (keeper := of_own_result(code, on_instance=on_instance)):
+        return keeper
     if not (_HAS_STORE(code.co_code[::2]) or any(map(_IS_MUTATOR, code.co_names))):
         return None
-    last = max(filter(None, map(itemgetter(2), code.co_lines())))
-    text = source.lines(line, last)
+    text = source.lines(line, _last_line(code))
     keeper = _find_writes(frame, code, text, places)
     # Most generators that write are fixtures and context managers, which undo it again.
     return (
@@ -98,6 +97,22 @@ def examine(frame: FrameType, code: CodeType, source: Source, places: Places) ->
         if keeper and (not _is_generator(code) or (keeper.always and _LOOKS_FIRST(text) and "finally:" not in text))
         else None
     )
+
+
+def of_own_result(code: CodeType, *, on_instance: bool = False) -> Keeper | None:
+    """For a function whose results somebody else keeps."""
+    is_constant = code.co_name == "<lambda>" and not (code.co_names or code.co_freevars)
+    if _is_generator(code) or is_constant:
+        return None
+    return Keeper((OWN_RESULT,), not on_instance, code.co_varnames[:1] if on_instance else (), False, True)
+
+
+def looks_first(code: CodeType, source: Source) -> bool:
+    return _LOOKS_FIRST(source.lines(code.co_firstlineno, _last_line(code))) is not None
+
+
+def _last_line(code: CodeType) -> int:
+    return max(filter(None, map(itemgetter(2), code.co_lines())))
 
 
 def _is_generator(code: CodeType) -> bool:

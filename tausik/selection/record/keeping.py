@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from types import FrameType
+from collections.abc import Callable
+from types import CodeType, FrameType
 
 from tausik.selection import nodes
-from tausik.selection.record.keepers import Keeper
+from tausik.selection.places import PROJECT
+from tausik.selection.record.keepers import Keeper, Source, looks_first, of_own_result
 from tausik.selection.record.lasting import Lasting
 from tausik.selection.record.ledger import Ledger
 from tausik.selection.record.leftovers import Leftovers
@@ -22,12 +24,14 @@ _CALLER = Keeper(states=(), always=True, parameters=(), closure=False, is_cache=
 
 
 class Keeping:
-    def __init__(self, sensors: Sensors, ledger: Ledger) -> None:
+    def __init__(self, sensors: Sensors, ledger: Ledger, source_of: Callable[[str], Source | None]) -> None:
         self.states: dict[str, tuple[str, ...]] = {}  # keeper -> what it writes
         self.keepers: dict[Site, tuple[str, Keeper]] = {}
-        self.lasting = Lasting(self._wake)
+        self.lasting = Lasting(self._wake, self._memoized)
         self.leftovers = Leftovers()
         self._sensors, self._tracer, self._ledger = sensors, sensors.tracer, ledger
+        self._source_of = source_of
+        self._blind_writers: set[Site] = set()  # callers of keepers that store without looking first
         self._looks: dict[Site, int] = {}
         self._searches: dict[Site, int] = {}
         self._in_vain: dict[Site, int] = {}
@@ -49,8 +53,12 @@ class Keeping:
                 return self._keeps_searching(site, keeper, values)
         looks = self._looks[site] = self._looks.get(site, 0) + 1
         self.states[key] = keeper.states
-        if looks == 1 and not keeper.is_cache and keeper is not _CALLER and not self._ledger.calls:
-            self._note_write(site, keeper, frame)
+        if not site.code.co_name.startswith("pytest_"):
+            is_first_write = looks == 1 and not keeper.is_cache and keeper is not _CALLER and not self._ledger.calls
+            if is_first_write and self._ledger.in_test:
+                self.leftovers.watch_keeper(site.code, keeper, frame)
+            if keeper.stores_argument and frame.f_back:
+                self._suspect(frame.f_back.f_code, on_sight=is_first_write)
         followed = looks < _LOOKS
         if followed:
             self._ledger.enter(site, key, frame, rearm=looks <= _CLOSE_LOOKS)
@@ -65,20 +73,30 @@ class Keeping:
         if keeper.is_cache or keeper.always:
             self.lasting.add([value if keeper.is_cache else None, *map(namespace.get, keeper.states)])
 
-    def _note_write(self, site: Site, keeper: Keeper, frame: FrameType) -> None:
-        if site.code.co_name.startswith("pytest_") or not frame.f_back:
+    def _suspect(self, code: CodeType, *, on_sight: bool) -> None:
+        """A keeper stores what it is handed, so its caller may be the cache, and has computed the value by now."""
+        caller = self._tracer.sites.get(address(code))
+        if not caller or code.co_name.startswith(("test", "<module>")):
             return
-        if self._ledger.in_test:
-            self.leftovers.watch_keeper(site.code, keeper, frame)
-        # It stores what it is handed, so its caller may be the cache, and has computed the value by now.
-        caller = self._tracer.sites.get(address(frame.f_back.f_code))
-        if keeper.stores_argument and caller and not caller.code.co_name.startswith(("test", "<module>")):
-            subject = nodes.split(self._sensors.code_key(caller.code))[1]
-            key = self.keepers.setdefault(caller, (nodes.KEEPER + subject, _CALLER))[0]
-            if key not in self._ledger.scopes:
-                caller.plain = False
-                self._ledger.flush(rearm=False)
-                self._ledger.scopes[key] = set(self._ledger.part)
+        if not on_sight and (caller in self.keepers or caller in self._blind_writers):
+            return
+        subject = nodes.split(self._sensors.code_key(code))[1]
+        source = self._source_of(subject.rpartition("::")[0])
+        if not on_sight and not (source and looks_first(code, source)):
+            self._blind_writers.add(caller)
+            return
+        key = self.keepers.setdefault(caller, (nodes.KEEPER + subject, _CALLER))[0]
+        if key not in self._ledger.scopes:
+            caller.plain = False
+            self._ledger.flush(rearm=False)
+            self._ledger.scopes[key] = self._ledger.credited()
+
+    def _memoized(self, code: CodeType) -> None:
+        """Nothing in its own source says that a function was handed to a cache."""
+        if self._sensors.places.owner(code.co_filename) == PROJECT and (keeper := of_own_result(code)):
+            site = self._tracer.site(code)
+            self.keepers[site] = (nodes.KEEPER + nodes.split(self._sensors.code_key(code))[1], keeper)
+            site.plain = False
 
     def _keeps_searching(self, site: Site, keeper: Keeper, values: list[object]) -> bool:
         if keeper.parameters == ("self",):

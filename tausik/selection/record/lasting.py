@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cache, partial
 from gc import get_referents
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from weakref import ref
 
 _DEPTH = 5
 _WIDTH = 64  # a big table holds data, not services with caches of their own
 _MOST = 4096
-_CONTAINERS = (dict, list, set)
-_LEAVES = frozenset({str, bytes, int, float, bool, type(None), complex, tuple, ModuleType, CodeType, property})
+_CONTAINERS = (dict, list, set, tuple)
+_CACHED_FUNCTION = type(cache(print))
+_LEAVES = frozenset({str, bytes, int, float, bool, type(None), complex, ModuleType, CodeType, property})
 
 
 class Lasting:
-    def __init__(self, on_new_class: Callable[[str], None]) -> None:
+    def __init__(self, on_new_class: Callable[[str], None], on_memoized: Callable[[CodeType], None]) -> None:
         # By address. Nothing here may keep an object alive, so where no weak reference is possible, the type stands in.
         self._known: dict[int, object] = {}
         self.class_names: set[str] = set()  # of the objects' classes and their bases
         self._kinds: set[type] = set()
-        self._on_new_class = on_new_class
+        self._on_new_class, self._on_memoized = on_new_class, on_memoized
 
     def __contains__(self, value: object) -> bool:
         known = self._known.get(id(value))
@@ -51,8 +54,14 @@ class Lasting:
 
     def _take(self, value: object) -> list[object]:
         kind = type(value)
-        if kind in _LEAVES or value in self:
+        if kind in _LEAVES:
             return []
+        if code := _code_of(_filler(value)):
+            self._on_memoized(code)
+        if value in self:
+            return []
+        if kind is tuple:  # it cannot be written to, but what it holds can
+            return get_referents(value)[:_WIDTH]
         self._known[id(value)] = ref(value) if kind.__weakrefoffset__ else kind
         if kind not in self._kinds:
             self._add_kind(kind)
@@ -63,3 +72,22 @@ class Lasting:
         for base in kind.__mro__ if kind.__module__ != "builtins" else ():
             self.class_names.add(base.__name__)
             self._on_new_class(base.__name__)
+
+
+def _filler(value: object) -> object:
+    """What a cache that is written in C calls for a result that it lacks."""
+    if type(value) is _CACHED_FUNCTION:
+        return vars(value).get("__wrapped__")
+    return vars(defaultdict)["default_factory"].__get__(value) if issubclass(type(value), defaultdict) else None
+
+
+def _code_of(target: object) -> CodeType | None:
+    if type(target) is FunctionType:
+        return target.__code__
+    if type(target) is MethodType:
+        return _code_of(target.__func__)
+    if type(target) is partial:
+        return _code_of(target.func)
+    if issubclass(type(target), type) and isinstance(target, type):
+        return _code_of(next(vars(base)["__init__"] for base in target.__mro__ if "__init__" in vars(base)))
+    return None

@@ -22,6 +22,10 @@ class Ledger:
     def in_test(self) -> bool:
         return self._parts[-1][1]
 
+    def credited(self) -> set[int]:
+        """All that those who are being credited depend on so far."""
+        return set[int]().union(*self._targets)
+
     @property
     def part(self) -> set[int]:
         return self._parts[-1][0]

@@ -42,7 +42,7 @@ class Recorder(Listener):
         self._tracer = self.sensors.tracer
         self._ledger = Ledger(self._tracer)
         self.scopes = self._ledger.scopes
-        self.keeping = Keeping(self.sensors, self._ledger)
+        self.keeping = Keeping(self.sensors, self._ledger, self._source)
         self._calendar_readers: set[Site] = set()
         self._sources: dict[str, keepers.Source] = {}
 
@@ -161,7 +161,7 @@ class Recorder(Listener):
         if source and not _CALENDAR.isdisjoint(code.co_names):
             self._calendar_readers.add(site)
         if source and (keeper := keepers.examine(frame, code, source, self.places)):
-            self.keeping.keepers[site] = (nodes.KEEPER + subject, keeper)
+            self.keeping.keepers.setdefault(site, (nodes.KEEPER + subject, keeper))
         site.plain = site not in self.keeping.keepers and site not in self._calendar_readers
 
     def _source(self, name: str) -> keepers.Source | None:

@@ -72,7 +72,7 @@ class Tracer:
             self.rearm(spent)
         return hits
 
-    def _site(self, code: CodeType) -> Site:
+    def site(self, code: CodeType) -> Site:
         return self.sites.get(address(code)) or self.sites.setdefault(address(code), Site(code))
 
 
@@ -108,7 +108,7 @@ if sys.version_info >= (3, 12):
             find, note, disable, frame_at = self.sites.get, self.hits.append, _monitoring.DISABLE, sys._getframe
 
             def started(code: CodeType, _offset: int) -> object:
-                site = find(address(code)) or self._site(code)
+                site = find(address(code)) or self.site(code)
                 if self.report_all or not site.plain:
                     if self.entered(site, frame_at(1)):
                         note(site)
@@ -121,7 +121,7 @@ if sys.version_info >= (3, 12):
             return started
 
         def _returned(self, code: CodeType, _offset: int, value: object) -> object:
-            site = self._site(code)
+            site = self.site(code)
             self.left(site, value, True)
             return _monitoring.DISABLE if site in self._muted else None
 
@@ -205,7 +205,7 @@ else:
             return trace
 
         def _started(self, code: CodeType, frame: FrameType) -> bool:
-            site = self._site(code)
+            site = self.site(code)
             name = code.co_name
             if name in _RUN_WITH_THEIR_FUNCTION or not (code.co_flags & _IS_FUNCTION or name == "<module>"):
                 self._seen.add(address(code))
