@@ -14,6 +14,7 @@ STYLES = (
     *("from", "alias", "dotted", "module", "module alias", "relative", "relative module", "star", "local"),
     *("local module", "facade", "facade module", "star facade", "lazy facade", "package", "guarded", "rebound"),
     *("import_module", "getattr", "computed", "vars", "sys.modules", "module variable"),
+    *("lazy name", "lazier facade", "lazier name"),
 )
 
 

@@ -17,7 +17,8 @@ _IS_STATEMENT = re.compile(r" +(?:return|assert|yield) ").match
 _LAZY = """def __getattr__(name):
     if name not in {names}:
         raise AttributeError(name)
-    return getattr(importlib.import_module("{module}"), name)
+    value = {store}getattr(importlib.import_module("{module}"), name)
+    return value
 """
 
 
@@ -34,7 +35,7 @@ class Rendering:
         self._project = project
         self._imports: dict[str, dict[str, int]] = defaultdict(dict)  # by file: each line, with its module's number
         self._bodies: dict[str, list[str]] = defaultdict(list)
-        self._lazy: dict[int, list[str]] = defaultdict(list)
+        self._lazy: dict[tuple[str, int], list[str]] = defaultdict(list)
 
     def files(self) -> Files:
         project = self._project
@@ -45,8 +46,10 @@ class Rendering:
                     self._bodies[path] += [
                         "".join(self._line(line, path, number, at) for line in text.splitlines(True))
                     ]
-        for module, names in self._lazy.items():
-            self._bodies[f"app/lazy{module}.py"] = [_LAZY.format(names=sorted(set(names)), module=_module_name(module))]
+        for (kind, module), names in self._lazy.items():
+            store = "globals()[name] = " * (kind == "lazier")
+            text = _LAZY.format(names=sorted(set(names)), module=_module_name(module), store=store)
+            self._bodies[f"app/{kind}{module}.py"] = [text]
         files = {"pytest.ini": f"[pytest]\naddopts = {project.options}\n"}
         for path in sorted({"app/__init__.py", "app/sub/__init__.py", *self._bodies, *self._imports} - project.missing):
             files[path] = self._python(path) if path.endswith(".py") else "".join(self._bodies[path])
@@ -113,7 +116,8 @@ class Rendering:
         module = _module_name(number)
         package, _, stem = module.rpartition(".")
         whole, by_name = f"from {package} import {stem}", f"from {module} import {name}"
-        facade = f"app/{style.split()[0]}{number}/__init__.py"
+        kind = style.split()[0]
+        facade = f"app/{kind}{number}/__init__.py"
         dots = "." * path.count("/") if path.startswith("app/") else "app."
         match style:
             case "from" | "local":
@@ -141,9 +145,12 @@ class Rendering:
             case "star facade":
                 self._imports[facade][f"from {module} import *"] = number
                 return f"from app.star{number} import {name}", name
-            case "lazy facade":
-                self._lazy[number].append(name)
-                return f"from app import lazy{number}", f"lazy{number}.{name}"
+            case "lazy facade" | "lazier facade":
+                self._lazy[kind, number].append(name)
+                return f"from app import {kind}{number}", f"{kind}{number}.{name}"
+            case "lazy name" | "lazier name":
+                self._lazy[kind, number].append(name)
+                return f"from app.{kind}{number} import {name}", name
             case "package":
                 self._imports["app/__init__.py"][by_name] = number
                 return f"from app import {name}", name

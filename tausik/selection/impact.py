@@ -15,7 +15,7 @@ from tausik.selection.names import Names
 from tausik.selection.places import Places, stem
 from tausik.selection.stored import Generation, unpack
 from tausik.selection.syntax import statements
-from tausik.selection.syntax.corpus import Corpus
+from tausik.selection.syntax.corpus import Corpus, Reader
 from tausik.selection.syntax.diff import Diff
 from tausik.selection.syntax.module import FUNCTIONS, Module, functions, normalise
 
@@ -93,6 +93,17 @@ class Impact:
         self._names.doubts.setdefault(path, cause)
         for statement in filter(statements.may_run_code, module.statements):
             self._names.statement(path, statement, cause, registers=True)
+        for statement in module.statements:
+            if isinstance(statement, ast.ImportFrom):
+                self._lent_names_changed(path, statement, cause)
+
+    def _lent_names_changed(self, path: str, statement: ast.ImportFrom, cause: Cause) -> None:
+        """`from a import b` runs code too, where a has a `__getattr__`."""
+        for _, source, name in sorted(self._corpus.mentions(path, statement).chains):
+            if name not in self._corpus.stems and self._corpus.lends(source, name):
+                self._names.reach(
+                    [Reader(path, statement, "", None, self._corpus.mentions(path, statement))], name, cause
+                )
 
     def _entries_changed(self, folder: str, before: str, after: str) -> None:
         old, new = set(before.split("/")), set(after.split("/"))

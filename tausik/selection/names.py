@@ -84,7 +84,9 @@ class Names:
         module = self._corpus.module(path) if has_effect else None
         if module and (completed := statements.completed_definition(statement, module.statements)):
             self.statement(path, completed, cause)
-        elif has_effect or (registers and statements.may_register(statement)):
+        elif (
+            has_effect or (registers and statements.may_register(statement)) or statements.registers_unnamed(statement)
+        ):
             self.whole_module(path, cause.then(f"{path}:{statement.lineno} has effects that cannot be named"))
         if statements.may_run_code(statement):
             self.objects.touched_by(path, statement, cause, only_docstring=only_docstring)

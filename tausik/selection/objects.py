@@ -14,12 +14,13 @@ from tausik.selection.stored import OWN_RESULT, Generation, unpack
 from tausik.selection.syntax import statements
 from tausik.selection.syntax.corpus import Corpus, Reader
 from tausik.selection.syntax.mentions import Chain
-from tausik.selection.syntax.module import FUNCTIONS, own_nodes
+from tausik.selection.syntax.module import FUNCTIONS, chain, functions, own_nodes
 
 if TYPE_CHECKING:
     from tausik.selection.names import Names
 
 _CLASS_HOOKS = ("__init_subclass__", "__new__", "__init__")
+_MOST_CALLS = 100
 
 
 class Objects:
@@ -30,7 +31,7 @@ class Objects:
         """What a keeper holds is made by code that has changed."""
         subject = nodes.split(keeper)[1]
         self._marks.mark(nodes.CODE + subject, cause)
-        if list(self._generation.states.get(keeper, ())) == [OWN_RESULT]:
+        if OWN_RESULT in self._generation.states.get(keeper, ()):
             self._cached_result(subject, cause.then(f"{subject} caches its result"))
         self._refilled(keeper, cause)
 
@@ -44,7 +45,11 @@ class Objects:
             for text in (node.value for node in own_nodes([write]) if isinstance(node, ast.Constant)):
                 self._marks.mark(f"{nodes.VARIABLE}{text!s}", cause)
         elif state := self._object_in(path, name):
-            self._changed(state, path, cause.then(f"{path}:{getattr(write, 'lineno', 1)} may change {state}"))
+            cause = cause.then(f"{path}:{getattr(write, 'lineno', 1)} may change {state}")
+            self._changed(state, path, cause)
+            for home, origin in self._corpus.origins(state):
+                if self._names.is_first("alias", home, state, name[-1]):
+                    self.written(home, (*origin, *name[name.index(state) + 1 :]), write, cause)
 
     def handed_over(self, path: str, statement: ast.stmt, cause: Cause) -> None:
         """`child = Element(root)` may change `root` as well as bind `child`."""
@@ -61,7 +66,7 @@ class Objects:
             self._changed(".__subclasses__", "", cause)
         bases = statements.loud_bases(statement)
         registers = statements.may_register(statement) or statements.has_effect(statement)
-        ran_here = self._keepers_run_by(path) if registers else []
+        ran_here = self._keepers_run_by(path) if registers else self._keepers_called(path, called)
         ancestors = self._ancestors(bases)
         for keeper in self._generation.states if called or bases else ():
             *owners, function = keeper.rpartition("::")[2].split(".")
@@ -76,6 +81,23 @@ class Objects:
     def _keepers_run_by(self, path: str) -> list[str]:
         ran = set(unpack(self._generation.scopes.get(nodes.IMPORT + path, b"")))
         return [key for key in self._generation.states if nodes.node(nodes.CODE + nodes.split(key)[1]) in ran]
+
+    def _keepers_called(self, path: str, called: set[str]) -> list[str]:
+        """Those that the calls may lead to, under other names or through functions that the module's import ran."""
+        keepers = [key for key in self._keepers_run_by(path) if set(self._generation.states[key]) - {OWN_RESULT}]
+        ran = set(unpack(self._generation.scopes.get(nodes.IMPORT + path, b"")))
+        corpus, waiting = self._corpus, sorted(called - {""}) if keepers else []
+        for name in waiting:
+            if len(waiting) > _MOST_CALLS:
+                return keepers
+            found = {origin[-1] for _, origin in corpus.origins(name)}
+            for home in {*corpus.holding(f"def {name}("), *corpus.holding(f"class {name}")}:
+                for qualname, function in functions(module.statements if (module := corpus.module(home)) else ()):
+                    if name in qualname.split(".") and nodes.node(f"{nodes.CODE}{home}::{qualname}") in ran:
+                        calls = (node for node in own_nodes(function.body) if isinstance(node, ast.Call))
+                        found.update(chain(call.func)[-1] for call in calls)
+            waiting += sorted(found.difference(waiting, [""]))
+        return [key for key in keepers if not set(waiting).isdisjoint(key.rpartition("::")[2].split("."))]
 
     def _refilled(self, keeper: str, cause: Cause, *, only_docstring: bool = False) -> None:
         subject = nodes.split(keeper)[1]

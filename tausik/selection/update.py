@@ -43,7 +43,8 @@ def update(plan: Plan, reports: Sequence[Findings], view: str, walk: str, failed
                 generation.scopes[key] = needs
             elif generation.scopes.setdefault(key, needs) != needs:
                 generation.scopes[key] = merge(generation.scopes[key], needs)
-        generation.states.update(findings.states)
+        for key, states in findings.states.items():
+            generation.states[key] = sorted({*generation.states.get(key, ()), *states})
         generation.modules.update(findings.modules)
         for path, imported in findings.first_imports.items():
             # A narrow run finds more modules unloaded than a whole one; those have their first importer already.

@@ -56,6 +56,7 @@ class Keeper(NamedTuple):
     closure: bool  # ...or when its own closure lasts
     is_cache: bool  # it looks before it writes, so a test that runs alone fills it for itself
     stores_argument: bool = False
+    binds_globals: bool = False  # under computed names
 
 
 class Source:
@@ -159,7 +160,7 @@ def _find_writes(frame: FrameType, code: CodeType, text: str, places: Places) ->
         ordered = tuple(name for name in arguments if name in parameters)
         is_cache = "return " in text and _LOOKS_FIRST(text) is not None
         stores_argument = not set(_STORED(text)).isdisjoint(arguments[1:])
-        return Keeper(tuple(sorted(states)), always, ordered, closure, is_cache, stores_argument)
+        return Keeper(tuple(sorted(states)), always, ordered, closure, is_cache, stores_argument, "globals()" in text)
     return None
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import CodeType, FrameType
 
 from tausik.selection import nodes
@@ -32,6 +32,7 @@ class Keeping:
         self._sensors, self._tracer, self._ledger = sensors, sensors.tracer, ledger
         self._source_of = source_of
         self._blind_writers: set[Site] = set()  # callers of keepers that store without looking first
+        self._globals_before: dict[Site, dict[str, object]] = {}
         self._looks: dict[Site, int] = {}
         self._searches: dict[Site, int] = {}
         self._in_vain: dict[Site, int] = {}
@@ -52,7 +53,10 @@ class Keeping:
             if not on_class and not any(map(self.lasting.__contains__, values)):
                 return self._keeps_searching(site, keeper, values)
         looks = self._looks[site] = self._looks.get(site, 0) + 1
-        self.states[key] = keeper.states
+        if looks == 1:
+            self._note_states(key, keeper.states)
+        if keeper.binds_globals:
+            self._globals_before.setdefault(site, dict(frame.f_globals))
         if not site.code.co_name.startswith("pytest_"):
             is_first_write = looks == 1 and not keeper.is_cache and keeper is not _CALLER and not self._ledger.calls
             if is_first_write and self._ledger.in_test:
@@ -69,9 +73,15 @@ class Keeping:
         return followed
 
     def left(self, site: Site, value: object, namespace: dict[str, object]) -> None:
-        keeper = self.keepers[site][1]
+        key, keeper = self.keepers[site]
+        if keeper.binds_globals and (before := self._globals_before.pop(site, None)):
+            bound = [name for name, now in list(namespace.items()) if before.get(name, before) is not now]
+            self._note_states(key, [name for name in bound if not name.startswith("__")])
         if keeper.is_cache or keeper.always:
             self.lasting.add([value if keeper.is_cache else None, *map(namespace.get, keeper.states)])
+
+    def _note_states(self, key: str, states: Iterable[str]) -> None:
+        self.states[key] = tuple(sorted({*self.states.get(key, ()), *states}))
 
     def _suspect(self, code: CodeType, *, on_sight: bool) -> None:
         """A keeper stores what it is handed, so its caller may be the cache, and has computed the value by now."""

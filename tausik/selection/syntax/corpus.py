@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ast
+import keyword
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from tausik.selection.places import Places, stem
+from tausik.selection.syntax.lookups import may_look_up
 from tausik.selection.syntax.mentions import Chain, Mentions
 from tausik.selection.syntax.module import Function, Module, normalise
+from tausik.selection.syntax.statements import binds, guard_of
 
 _ENDS_A_VALUE = rb"""(?=[ \t]*[,)\]}\n#:]|\.__dict__|["']\]| (?:or|and|if|else|for) )"""
 _STARTS_A_VALUE = re.compile(
@@ -80,9 +83,31 @@ class Corpus:
             self._labels[name] = {name, *(label.decode() for labels in found for label in labels)}
         return self._labels[name]
 
+    def origins(self, alias: str) -> Iterator[tuple[str, Chain]]:
+        """What `from a import b as alias` or `alias = a.b` gives another name to, and in which file."""
+        word = re.escape(alias.encode())
+        renaming = re.compile(rb"\b(\w+) +as +" + word + rb"\b|\n" + word + rb" = ([\w.]+) *[#\n]")
+        for path in dict.fromkeys(self.holding(f" as {alias}") + self.holding(f"\n{alias} = ")):
+            imported = module.imported if (module := self.module(path)) else {}
+            for renamed, assigned in renaming.findall(self.text(path) or b""):
+                origin = tuple((renamed or assigned).decode().split("."))
+                is_constant = not origin[0].isidentifier() or keyword.iskeyword(origin[0])
+                if not is_constant and (assigned or imported.get(alias) is False):
+                    yield path, origin
+
+    def lends(self, source: str, name: str) -> bool:
+        """Whether a module of this last name may make the name up in a `__getattr__`."""
+        lazy = (
+            path for path in self.holding("\ndef __getattr__") + self.holding("\n__getattr__") if stem(path) == source
+        )
+        modules = filter(None, map(self.module, lazy))
+        return any(not any(name in binds(one) for one in module.statements if not guard_of(one)) for module in modules)
+
     def readers_within(self, path: str, name: str) -> Iterator[Reader]:
         yield from self.readers([path], name, lambda chain: chain[0] == name)
-        yield from (reader for reader in self._at(path, _OWN_MODULE) if reader.mentions.reads_own_module)
+        for reader in self._at(path, _OWN_MODULE):
+            if reader.mentions.reads_own_module and (not reader.function or may_look_up(reader.function, name)):
+                yield reader
 
     def readers_through_module(self, path: str, name: str) -> Iterator[Reader]:
         labels = self.labels(path)

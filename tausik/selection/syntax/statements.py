@@ -124,6 +124,11 @@ def may_register(statement: ast.stmt) -> bool:
     return any(loud_decorators(definition) for definition in definitions) or any(map(loud_bases, definitions))
 
 
+def registers_unnamed(statement: ast.stmt) -> bool:
+    """As `@get_app().route(...)` does: in an object whose other users cannot be found by its name."""
+    return isinstance(statement, _DEFINITIONS) and any(not name[0] and name[1:] for name in loud_decorators(statement))
+
+
 def loud_decorators(definition: Function | ast.ClassDef) -> list[tuple[str, ...]]:
     return [
         name
