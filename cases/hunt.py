@@ -27,6 +27,7 @@ FAULTS = {
     "names": "from tausik.selection.names import Names; Names._follow = lambda *_: None",
     "keepers": "from tausik.selection.record import keepers; keepers.examine = lambda *_: None",
     "imports": "from tausik.selection.impact import Impact; Impact._import_changed = lambda *_: None",
+    "members": "from tausik.selection.members import Members; Members._reach_users = lambda *_, **__: None",
     "objects": "from tausik.selection.objects import Objects; Objects._changed = lambda *_: None",
 }
 

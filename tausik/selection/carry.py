@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import gc
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from tausik.selection import nodes
 from tausik.selection.causes import Cause
@@ -14,6 +16,10 @@ from tausik.selection.marks import Marks
 from tausik.selection.places import Places
 from tausik.selection.stored import PENDING, REUSABLE, FileRecord, Generation, merge, unpack
 
+if TYPE_CHECKING:
+    from tausik.selection.impact import Impact
+
+_FEW = 0.02  # of all tests: a second analysis would cost more than it can save
 _KEPT_WHEN_CHANGED = (nodes.SOURCE, nodes.IMPORTABLE)  # any other is noted again by the tests that now rerun
 
 
@@ -30,8 +36,12 @@ class Carried:
         from tausik.selection.impact import Impact  # a run with nothing changed does without the analysis
 
         with _no_collections():
-            impact = Impact(places, self.generation, now, self._index.source)
+            impact = Impact(places, self.generation, now, self._index.source, by_member=True)
             impact.spread(changed)
+            # Code that looks members up by computed names may have more tests than the class itself.
+            if (other := impact.by_whole_classes()) and (share := self._share_reached(impact)) > _FEW:
+                other.spread(changed)
+                impact = other if self._share_reached(other) <= share else impact
         self.everything, self.marks = impact.everything, impact.marks
         if self.everything:
             return
@@ -43,6 +53,18 @@ class Carried:
                 inputs[key] = now[key]
             else:
                 del inputs[key]
+
+    def _share_reached(self, impact: Impact) -> float:
+        if impact.everything:
+            return math.inf
+        reached = total = 0
+        for summary in self.generation.files.values():
+            total += max((reusable + pending for reusable, _, pending, _ in summary[3].values()), default=0)
+            if impact.marks.touches(summary[1]):
+                record = self._index.record(summary)
+                whole = impact.marks.touches(record.needs)
+                reached += sum(whole or impact.marks.touches(result.needs) for result in record.tests.values())
+        return reached / max(total, 1)
 
     def drop(self, marks: Marks) -> None:
         files = self.generation.files

@@ -49,6 +49,7 @@ _TIES = {
     nodes.SURVEY: ("imported {} by a computed name", True),
     nodes.SURFACE: ("ran code from outside the project's files, which may use any name", False),
     nodes.WHOLE: ("imported {} before recording began", True),
+    nodes.LISTED: ("listed the members of {}", True),
     nodes.LOOKUP: ("tried to import {}", True),
     nodes.IMPORT: ("imports {}", True),
     nodes.FIXTURE: ("uses the shared fixture {}", True),

@@ -24,19 +24,32 @@ _MOST_IMPORTS_REREAD = 40  # past this, parsing them costs more than it can save
 
 class Impact:
     def __init__(
-        self, places: Places, generation: Generation, now: Fingerprints, old_text: Callable[[str], bytes | None]
+        self,
+        places: Places,
+        generation: Generation,
+        now: Fingerprints,
+        old_text: Callable[[str], bytes | None],
+        *,
+        by_member: bool = False,
+        corpus: Corpus | None = None,
     ) -> None:
         self.marks = Marks()
         self.everything: Cause | None = None
-        self._generation, self._now, self._old_text = generation, now, old_text
+        self._places, self._generation, self._now, self._old_text = places, generation, now, old_text
         sources = (key[len(nodes.SOURCE) :] for key in generation.inputs if key.startswith(nodes.SOURCE))
-        self._corpus = Corpus(places, sources)
-        self._names = Names(generation, self._corpus, self.marks)
+        self._corpus = corpus or Corpus(places, sources)
+        self._names = Names(places, generation, self._corpus, self.marks, by_member=by_member)
         self._reread: set[str] = set()
 
     @property
     def doubts(self) -> dict[str, Cause]:
         return {path: cause for path, cause in self._names.doubts.items() if nodes.IMPORT + path not in self.marks}
+
+    def by_whole_classes(self) -> Impact | None:
+        """Another analysis, as safe as this one, if it could come out differently."""
+        if not self._names.went_by_member:
+            return None
+        return Impact(self._places, self._generation, self._now, self._old_text, corpus=self._corpus)
 
     def spread(self, changed: list[str]) -> None:
         for key in sorted(changed, key=lambda key: key.startswith(nodes.SOURCE)):
@@ -159,7 +172,7 @@ class Impact:
             for key in (f"{nodes.CODE}{path}::{qualname}", nodes.MEMBERS + path):
                 self.marks.mark(key, fact(f"{path}::{qualname} changed"))
         for statement in diff.revised:
-            names.statement(path, statement, _edit_of(path, statement, "changed"))
+            names.revised(path, statement, diff.members.get(statement, []), _edit_of(path, statement, "changed"))
         for statement in diff.redocumented:
             names.statement(path, statement, _edit_of(path, statement, "has a new docstring"), only_docstring=True)
         self._apply_rebinding(path, diff, old, new)

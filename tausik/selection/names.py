@@ -10,11 +10,13 @@ from collections.abc import Iterable
 from tausik.selection import nodes
 from tausik.selection.causes import Cause
 from tausik.selection.marks import Marks
+from tausik.selection.members import Members
 from tausik.selection.objects import Objects
-from tausik.selection.places import stem
+from tausik.selection.places import Places, stem
 from tausik.selection.stored import Generation
 from tausik.selection.syntax import statements
 from tausik.selection.syntax.corpus import Corpus, Reader
+from tausik.selection.syntax.diff import Pair
 from tausik.selection.syntax.module import Function, functions
 
 # Python or pytest looks these up in a module by itself.
@@ -26,11 +28,15 @@ _MOST_NAMES = 400  # following more would take longer than running the importers
 
 
 class Names:
-    def __init__(self, generation: Generation, corpus: Corpus, marks: Marks) -> None:
+    def __init__(
+        self, places: Places, generation: Generation, corpus: Corpus, marks: Marks, *, by_member: bool
+    ) -> None:
         self.doubts: dict[str, Cause] = {}  # modules whose import may now fail
         self._corpus, self._marks = corpus, marks
         self.objects = Objects(generation, corpus, marks, self)
-        self._waiting: deque[tuple[str, str, Cause, bool]] = deque()
+        self.went_by_member = False
+        self._members = Members(places, generation, corpus, marks, self) if by_member else None
+        self._waiting: deque[tuple[str, str, Cause, bool, bool]] = deque()
         self._done: set[object] = set()
         self._followed = 0
 
@@ -46,8 +52,11 @@ class Names:
         for kind in (nodes.IMPORT, nodes.MEMBERS, nodes.HANDLE, nodes.WHOLE):
             self._marks.mark(kind + path, cause)
 
-    def name(self, path: str, name: str, cause: Cause, *, new: bool = False, unused: bool = False) -> None:
-        if self.is_first("name", path, name, new):
+    def name(
+        self, path: str, name: str, cause: Cause, *, new: bool = False, unused: bool = False, in_part: bool = False
+    ) -> None:
+        """With `in_part` it is a class, whose changed members are followed on their own."""
+        if self.is_first("name", path, name, new, in_part):
             self._marks.mark(f"{nodes.NAME}{path}::{name}", cause)
             self._marks.mark(nodes.REQUEST + name, cause)
             for kind in (nodes.MEMBERS, nodes.SURVEY) if new else (nodes.MEMBERS, nodes.SURVEY, nodes.WHOLE):
@@ -55,7 +64,13 @@ class Names:
             if not unused:
                 self._marks.mark(nodes.SURFACE + path, cause)
                 self._marks.mark(nodes.SURFACE, cause)
-            self._waiting.append((path, name, cause, new))
+            self._waiting.append((path, name, cause, new, in_part))
+
+    def revised(self, path: str, statement: ast.stmt, members: list[Pair], cause: Cause) -> None:
+        if members and self._members and self._members.changed(path, statement, members, cause):
+            self.went_by_member = True
+        else:
+            self.statement(path, statement, cause)
 
     def function(self, path: str, statement: ast.stmt, qualname: str, function: Function, cause: Cause) -> None:
         self._marks.mark(f"{nodes.CODE}{path}::{qualname}", cause)
@@ -91,16 +106,18 @@ class Names:
         if statements.may_run_code(statement):
             self.objects.touched_by(path, statement, cause, only_docstring=only_docstring)
 
-    def export(self, path: str, name: str, cause: Cause, *, new: bool = False) -> None:
+    def export(self, path: str, name: str, cause: Cause, *, new: bool = False, in_part: bool = False) -> None:
         for importer in self._corpus.star_importers(path):
-            self.name(importer, name, cause.then(f"{importer} imports * from {path}"), new=new, unused=new)
+            self.name(
+                importer, name, cause.then(f"{importer} imports * from {path}"), new=new, unused=new, in_part=in_part
+            )
 
     def is_first(self, *task: object) -> bool:
         first = task not in self._done
         self._done.add(task)
         return first
 
-    def _follow(self, path: str, name: str, cause: Cause, new: bool) -> None:
+    def _follow(self, path: str, name: str, cause: Cause, new: bool, in_part: bool) -> None:
         corpus = self._corpus
         self._followed += 1
         if _IS_MAGIC(name) or self._followed > _MOST_NAMES:
@@ -109,27 +126,39 @@ class Names:
         private = name.startswith("_")
         if not (new and private) or len(corpus.holding(name)) > 1:
             self._marks.mark(nodes.HANDLE + path, cause)
-        self.reach(corpus.readers_within(path, name), name, cause)
-        self.reach(corpus.readers_through_module(path, name), name, cause)
+        self.reach(corpus.readers_within(path, name), name, cause, in_part=in_part)
+        self.reach(corpus.readers_through_module(path, name), name, cause, in_part=in_part)
         if self.is_first("takers", path, new and private):
             takers = (reader for reader, lists in corpus.takers(path) if lists or not (new and private))
             self.reach(takers, f"the module {stem(path)} as a value", cause)
         exports = module.exports if (module := corpus.module(path)) else None
         if (not private or b"__all__" in (corpus.text(path) or b"")) if exports is None else name in exports:
-            self.export(path, name, cause, new=new)
+            self.export(path, name, cause, new=new, in_part=in_part)
 
-    def reach(self, readers: Iterable[Reader], what: str, cause: Cause) -> None:
-        for path, statement, qualname, function, mentions in readers:
+    def reach(self, readers: Iterable[Reader], what: str, cause: Cause, *, in_part: bool = False) -> None:
+        for reader in readers:
+            path, statement, qualname, function, mentions = reader
+            is_import = function is None and isinstance(statement, ast.ImportFrom)
+            if in_part and not is_import and self._members and self._members.passed_on(reader, what, cause):
+                continue
             if function is None:
                 reached = cause.then(f"{path}:{statement.lineno} uses {what}")
                 if isinstance(statement, ast.ImportFrom) and what in (alias.name for alias in statement.names):
                     self.doubts.setdefault(path, reached)
                     for alias in statement.names:
                         if alias.name == what:
-                            self.name(path, alias.asname or alias.name, reached)
+                            self.name(path, alias.asname or alias.name, reached, in_part=in_part)
                 else:
                     self.statement(path, statement, reached)
             else:
                 self.function(path, statement, qualname, function, cause.then(f"{path}::{qualname} uses {what}"))
                 if what in mentions.hinted and any(map(self._corpus.holding, ("get_type_hints", "__annotations__"))):
-                    self.statement(path, statement, cause.then(f"{path}::{qualname} is annotated with {what}"))
+                    self._annotated(path, statement, cause.then(f"{path}::{qualname} is annotated with {what}"))
+
+    def _annotated(self, path: str, statement: ast.stmt, cause: Cause) -> None:
+        """Only the code that reads annotations can tell, so a class need not change for one of its methods'."""
+        if self._members and isinstance(statement, ast.ClassDef) and self._members.is_plain(path, statement):
+            self.went_by_member = True
+            self._members.hints_changed(cause)
+        else:
+            self.statement(path, statement, cause)

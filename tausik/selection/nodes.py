@@ -32,6 +32,7 @@ HANDLE = "handle:"  # the module was imported by a computed name, to look names 
 SURVEY = "survey:"  # the same, by code that may go through all its names
 SURFACE = "surface:"  # the module served code that we cannot read, such as `python -c`
 WHOLE = "whole:"  # the module was imported before recording began
+LISTED = "listed:"  # dir() was called on a class of this name, on a subclass or on an instance
 LOOKUP = "lookup:"  # an import of this name failed
 
 # Shared work: each has dependencies of its own, and passes them on to whoever uses its result.

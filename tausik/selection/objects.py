@@ -14,7 +14,7 @@ from tausik.selection.stored import OWN_RESULT, Generation, unpack
 from tausik.selection.syntax import statements
 from tausik.selection.syntax.corpus import Corpus, Reader
 from tausik.selection.syntax.mentions import Chain
-from tausik.selection.syntax.module import FUNCTIONS, chain, functions, own_nodes
+from tausik.selection.syntax.module import FUNCTIONS, chain, functions, own_nodes, parameters
 
 if TYPE_CHECKING:
     from tausik.selection.names import Names
@@ -87,6 +87,7 @@ class Objects:
         keepers = [key for key in self._keepers_run_by(path) if set(self._generation.states[key]) - {OWN_RESULT}]
         ran = set(unpack(self._generation.scopes.get(nodes.IMPORT + path, b"")))
         corpus, waiting = self._corpus, sorted(called - {""}) if keepers else []
+        given_arguments = set()
         for name in waiting:
             if len(waiting) > _MOST_CALLS:
                 return keepers
@@ -94,10 +95,11 @@ class Objects:
             for home in {*corpus.holding(f"def {name}("), *corpus.holding(f"class {name}")}:
                 for qualname, function in functions(module.statements if (module := corpus.module(home)) else ()):
                     if name in qualname.split(".") and nodes.node(f"{nodes.CODE}{home}::{qualname}") in ran:
+                        given_arguments.update([f"{nodes.KEEPER}{home}::{qualname}"] if parameters(function) else [])
                         calls = (node for node in own_nodes(function.body) if isinstance(node, ast.Call))
                         found.update(chain(call.func)[-1] for call in calls)
             waiting += sorted(found.difference(waiting, [""]))
-        return [key for key in keepers if not set(waiting).isdisjoint(key.rpartition("::")[2].split("."))]
+        return [key for key in keepers if key in given_arguments]
 
     def _refilled(self, keeper: str, cause: Cause, *, only_docstring: bool = False) -> None:
         subject = nodes.split(keeper)[1]

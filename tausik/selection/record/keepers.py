@@ -148,6 +148,8 @@ def _find_writes(frame: FrameType, code: CodeType, text: str, places: Places) ->
             elif _only_sets_up(code, root):
                 continue
             parameters.add(root)
+            if root == "self" and not state:
+                state = _nameless_state(code.co_name)
         elif root in code.co_freevars:
             closure, state = True, []
         elif root in code.co_names and root not in local and (root in declared or root in frame.f_globals):
@@ -172,6 +174,13 @@ def _targets(text: str) -> set[tuple[str, bool]]:
         if receiver := _RECEIVER(text, text.rfind("\n", 0, call.start()), call.start()):
             found.add((receiver[1], True))
     return found | {(name, True) for name in _SETATTR.findall(text)}
+
+
+def _nameless_state(method: str) -> list[str]:
+    """An object that fills itself is read by the callers of the method, or by all its users if Python is the caller."""
+    if method in ("__missing__", "__getattr__"):
+        return [OWN_RESULT]
+    return [] if method.startswith("__") else ["." + method]
 
 
 def _only_sets_up(code: CodeType, root: str) -> bool:

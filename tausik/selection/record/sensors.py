@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import os
 import sys
 from _thread import get_ident
@@ -14,7 +15,7 @@ from tausik.selection import nodes
 from tausik.selection.places import LIBRARY, PROJECT, RUNNER, STANDARD, Places, absolute
 from tausik.selection.record import bytecode, programs
 from tausik.selection.record.imports import ImportSensor
-from tausik.selection.record.spies import Patches, PathSpy
+from tausik.selection.record.spies import DirSpy, Patches, PathSpy
 from tausik.selection.record.tracers import BestTracer, Site
 from tausik.selection.record.variables import spy_on_variables
 
@@ -29,6 +30,7 @@ _SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "\\\\.\\")
 _LOADERS = ("importlib._bootstrap", "_frozen_importlib", "zipimport")
 _BOOKKEEPERS = ("importlib.metadata", "importlib_metadata", "traceback", "warnings", "_py_warnings", "site")
 _PROBES = ("exists", "lexists", "isfile", "isdir", "islink")
+_ancestry, _name_of = (vars(type)[name].__get__ for name in ("__mro__", "__name__"))  # a metaclass may have its own
 _ACCESS_MODE = os.O_RDONLY | os.O_WRONLY | os.O_RDWR
 
 
@@ -98,6 +100,7 @@ class Sensors:
         self._imports.install()
         self._spy_on_paths()
         spy_on_variables(self)
+        self.patches.replace(builtins, "dir", DirSpy(lambda value: self.safely(self._members_listed, value)))
 
     @property
     def active(self) -> bool:
@@ -205,6 +208,10 @@ class Sensors:
         caller = self.caller()
         if (path := _path_of("." if target is None else target)) and not _is_loader(caller):
             self._read(nodes.LISTING, path, caller)
+
+    def _members_listed(self, value: Any) -> None:
+        for base in _ancestry(value if issubclass(type(value), type) else type(value))[:-1] if self.active else ():
+            self.listener.note(nodes.LISTED + _name_of(base))
 
     def _probed(self, target: object, kind_only: bool = False) -> None:
         caller = self.caller()

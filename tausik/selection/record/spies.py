@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +28,25 @@ class PathSpy:
         __tracebackhide__ = True
         if options.get("dir_fd") is None:
             self._notice(arguments[0] if arguments else options.get("path"))
+        return self.__wrapped__(*arguments, **options)
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+
+class DirSpy:
+    """mock, inspect, pydoc and plugin managers all learn of an object's members through dir()."""
+
+    def __init__(self, notice: Callable[[object], None]) -> None:
+        self.__wrapped__, self._notice = dir, notice
+        self.__name__ = self.__qualname__ = dir.__name__
+        self.__doc__, self.__module__ = dir.__doc__, dir.__module__
+
+    def __call__(self, *arguments: Any, **options: Any) -> list[str]:
+        __tracebackhide__ = True
+        if not arguments and not options:
+            return sorted(sys._getframe(1).f_locals.keys())
+        self._notice(arguments[0] if arguments else None)
         return self.__wrapped__(*arguments, **options)
 
     def __reduce__(self) -> str:

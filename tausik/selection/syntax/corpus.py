@@ -123,6 +123,11 @@ class Corpus:
         for path in paths:
             yield from (reader for reader in self._at(path, pattern) if any(map(reads, reader.mentions.chains)))
 
+    def matching(self, pattern: re.Pattern[bytes], paths: Iterable[str] | None = None) -> Iterator[Reader]:
+        """The code around each match in the text."""
+        for path in self.paths if paths is None else paths:
+            yield from self._at(path, pattern)
+
     def star_importers(self, path: str) -> Iterator[str]:
         name = stem(path)
         pattern = re.compile(rb"from +(?:[\w.]*" + re.escape(name.encode()) + rb"|\.+) +import *\*")

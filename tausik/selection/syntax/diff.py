@@ -12,6 +12,8 @@ from tausik.selection.syntax.module import FUNCTIONS, Function, Module, function
 from tausik.selection.syntax.statements import is_docstring, loud_decorators
 from tausik.selection.syntax.writes import writes
 
+Pair = tuple[ast.stmt | None, ast.stmt | None]  # before and after
+
 _NOT_MEANING = frozenset({"kind", "type_comment", "str"})
 _MOST_TO_ALIGN = 250_000  # alignment is quadratic; past this many pairs, the whole stretch counts as changed
 
@@ -23,6 +25,7 @@ class Diff:
         self.bodies: list[tuple[ast.stmt, str, Function]] = []  # top-level statement, qualname, function
         self.test_methods: set[str] = set()  # added, removed or given a new header; by qualname
         self.revised: list[ast.stmt] = []  # the same definition under the same decorators, but not the same value
+        self.members: dict[ast.stmt, list[Pair]] = defaultdict(list)  # what is different in each revised class
         self.redocumented: list[ast.stmt] = []  # top-level functions with only a new docstring
         self.removed: list[ast.stmt] = []
         self.added: list[ast.stmt] = []
@@ -51,7 +54,7 @@ class Diff:
             before, after = writes(old) if old else {}, writes(new)
             yield from ((before | after)[key] for key in before.keys() ^ after.keys())
 
-    def _pairs(self, old: list[ast.stmt], new: list[ast.stmt]) -> Iterator[tuple[ast.stmt | None, ast.stmt | None]]:
+    def _pairs(self, old: list[ast.stmt], new: list[ast.stmt]) -> Iterator[Pair]:
         """Statements of the same shape whose text differs, and those with no counterpart."""
         texts = [_text(self._old, statement) for statement in old], [_text(self._new, statement) for statement in new]
         for same_text, old_span, new_span in _align(*texts):
@@ -77,8 +80,11 @@ class Diff:
             elif isinstance(member, FUNCTIONS) and _is_test_method(after, member):
                 self.test_methods.update(qualname for qualname, _ in functions([member], prefix))
                 self._new_test_methods += [new_member] if new_member else []
-            elif top not in self.revised:
-                self.revised.append(top)
+            else:
+                self.revised += [] if top in self.members else [top]
+                self.members[top].append((old_member, new_member) if after is top else (before, after))
+        for old_method, new_method in _same_named(self.members.get(after, [])):
+            self._rewritten.append((old_method, new_method))
 
     def _compare_bodies(self, before: ast.stmt, after: ast.stmt, top: ast.stmt, prefix: str) -> None:
         known = defaultdict(list)
@@ -154,6 +160,11 @@ def _outline(statement: ast.stmt) -> Hashable:
 
 def _text(module: Module, statement: ast.stmt) -> Hashable:
     return statement.col_offset, *module.lines[start_line(statement) - 1 : statement.end_lineno]
+
+
+def _same_named(pairs: list[Pair]) -> Iterator[tuple[Function, Function]]:
+    removed = {old.name: old for old, _ in pairs if isinstance(old, FUNCTIONS)}
+    return ((removed[new.name], new) for _, new in pairs if isinstance(new, FUNCTIONS) and new.name in removed)
 
 
 def _is_test_method(owner: ast.ClassDef, method: Function) -> bool:

@@ -187,8 +187,8 @@ def may_run_code(statement: ast.stmt) -> bool:
 def cannot_fail(statement: ast.stmt) -> bool:
     if isinstance(statement, FUNCTIONS):
         named = (node for node in own_nodes(hints(statement)) if not isinstance(node, ast.expr_context))
-        plain = all((isinstance(node, ast.Name) and hasattr(builtins, node.id)) or _is_literal(node) for node in named)
-        return plain and not statement.decorator_list and all(map(_is_literal, header(statement)))
+        plain = all((isinstance(node, ast.Name) and hasattr(builtins, node.id)) or is_literal(node) for node in named)
+        return plain and not statement.decorator_list and all(map(is_literal, header(statement)))
     if isinstance(statement, ast.Import):
         return all(_is_loaded_standard_module(alias.name) for alias in statement.names)
     if isinstance(statement, ast.ImportFrom):
@@ -196,7 +196,7 @@ def cannot_fail(statement: ast.stmt) -> bool:
         loaded = not statement.level and _is_loaded_standard_module(name)
         return loaded and all(alias.name in vars(sys.modules[name]) for alias in statement.names)
     if isinstance(statement, ast.Assign):
-        return all(isinstance(target, ast.Name) for target in statement.targets) and _is_literal(statement.value)
+        return all(isinstance(target, ast.Name) for target in statement.targets) and is_literal(statement.value)
     return isinstance(statement, ast.Pass) or is_docstring(statement)
 
 
@@ -204,7 +204,7 @@ def _is_loaded_standard_module(name: str) -> bool:
     return name.partition(".")[0] in sys.stdlib_module_names and name in sys.modules
 
 
-def _is_literal(node: ast.AST) -> bool:
+def is_literal(node: ast.AST) -> bool:
     try:
         ast.literal_eval(node)
     except (ValueError, TypeError):
