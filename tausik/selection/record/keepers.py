@@ -12,7 +12,6 @@ from contextvars import ContextVar
 from inspect import CO_ASYNC_GENERATOR, CO_GENERATOR
 from itertools import accumulate
 from opcode import opmap
-from operator import itemgetter
 from types import CodeType, FrameType, ModuleType
 from typing import NamedTuple
 
@@ -113,7 +112,7 @@ def looks_first(code: CodeType, source: Source) -> bool:
 
 
 def _last_line(code: CodeType) -> int:
-    return max(filter(None, map(itemgetter(2), code.co_lines())))
+    return max(line for _, _, line in code.co_lines() if line)
 
 
 def _is_generator(code: CodeType) -> bool:
