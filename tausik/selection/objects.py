@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from tausik.selection.stored import OWN_RESULT, Generation, unpack
 from tausik.selection.syntax import statements
 from tausik.selection.syntax.corpus import Corpus, Reader
 from tausik.selection.syntax.mentions import Chain
-from tausik.selection.syntax.module import FUNCTIONS, chain, functions, own_nodes, parameters
+from tausik.selection.syntax.module import FUNCTIONS, Function, callees, functions, own_nodes, parameters
 
 if TYPE_CHECKING:
     from tausik.selection.names import Names
@@ -83,23 +84,36 @@ class Objects:
         return [key for key in self._generation.states if nodes.node(nodes.CODE + nodes.split(key)[1]) in ran]
 
     def _keepers_called(self, path: str, called: set[str]) -> list[str]:
-        """Those that the calls may lead to, under other names or through functions that the module's import ran."""
+        """Those that the calls may hand something to."""
         keepers = [key for key in self._keepers_run_by(path) if set(self._generation.states[key]) - {OWN_RESULT}]
+        reached = self._calls_from(path, called) if keepers else None
+        return [
+            key
+            for key in keepers
+            if (reached is None or not reached.isdisjoint(key.rpartition("::")[2].split("."))) and self._has_inputs(key)
+        ]
+
+    def _calls_from(self, path: str, called: set[str]) -> set[str] | None:
+        """Followed through aliases and the functions that the module's import ran. None if they may lead anywhere."""
         ran = set(unpack(self._generation.scopes.get(nodes.IMPORT + path, b"")))
-        corpus, waiting = self._corpus, sorted(called - {""}) if keepers else []
-        given_arguments = set()
+        corpus, waiting = self._corpus, sorted(called)
         for name in waiting:
-            if len(waiting) > _MOST_CALLS:
-                return keepers
-            found = {origin[-1] for _, origin in corpus.origins(name)}
+            found = {origin[-1] for _, origin in corpus.origins(name)} if name else set()
+            if not name or len(waiting) > _MOST_CALLS or (corpus.holding(f"\n{name} = ") and not found):
+                return None
             for home in {*corpus.holding(f"def {name}("), *corpus.holding(f"class {name}")}:
-                for qualname, function in functions(module.statements if (module := corpus.module(home)) else ()):
+                for qualname, function in self._functions_in(home):
                     if name in qualname.split(".") and nodes.node(f"{nodes.CODE}{home}::{qualname}") in ran:
-                        given_arguments.update([f"{nodes.KEEPER}{home}::{qualname}"] if parameters(function) else [])
-                        calls = (node for node in own_nodes(function.body) if isinstance(node, ast.Call))
-                        found.update(chain(call.func)[-1] for call in calls)
-            waiting += sorted(found.difference(waiting, [""]))
-        return [key for key in keepers if key in given_arguments]
+                        found.update(callees(function))
+            waiting += sorted(found.difference(waiting))
+        return set(waiting)
+
+    def _has_inputs(self, keeper: str) -> bool:
+        path, _, qualname = nodes.split(keeper)[1].rpartition("::")
+        return any(parameters(function) for name, function in self._functions_in(path) if name == qualname)
+
+    def _functions_in(self, path: str) -> Iterator[tuple[str, Function]]:
+        return functions(module.statements if (module := self._corpus.module(path)) else ())
 
     def _refilled(self, keeper: str, cause: Cause, *, only_docstring: bool = False) -> None:
         subject = nodes.split(keeper)[1]

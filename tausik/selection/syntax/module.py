@@ -131,6 +131,15 @@ def parameters(function: Function) -> list[ast.arg]:
     return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, *starred]
 
 
+def callees(function: Function) -> set[str]:
+    """The last name of all that it calls; empty for what it is handed or works out."""
+    own = list(own_nodes(function.body))
+    local = {node.id for node in own if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    local.update(parameter.arg for parameter in parameters(function))
+    called = (chain(node.func) for node in own if isinstance(node, ast.Call))
+    return {"" if len(name) == 1 and name[0] in local else name[-1] for name in called}
+
+
 def hints(function: Function) -> list[ast.expr]:
     return list(filter(None, [function.returns, *(parameter.annotation for parameter in parameters(function))]))
 
