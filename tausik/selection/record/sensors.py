@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _PathLike = os.PathLike
 _SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "\\\\.\\")
+_IN_MEMORY = "/dev/shm/"  # ordinary files, and a common TMPDIR
 _LOADERS = ("importlib._bootstrap", "_frozen_importlib", "zipimport")
 _BOOKKEEPERS = ("importlib.metadata", "importlib_metadata", "traceback", "warnings", "_py_warnings", "site")
 _PROBES = ("exists", "lexists", "isfile", "isdir", "islink")
@@ -230,7 +231,7 @@ class Sensors:
             self._note_path(kind, path, frame if owner == LIBRARY else None)
 
     def _note_path(self, kind: str, path: str, library_frame: FrameType | None = None) -> None:
-        if path.startswith(_SYSTEM_FOLDERS) and not self.places.holds(path):
+        if path.startswith(_SYSTEM_FOLDERS) and not path.startswith(_IN_MEMORY) and not self.places.holds(path):
             return
         if self.places.owner(path) != PROJECT or (kind == nodes.EXISTS and self.places.is_above(path)):
             return
