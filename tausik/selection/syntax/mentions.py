@@ -58,7 +58,7 @@ class Mentions:
             elif isinstance(node, ast.Call):
                 waiting += self._call(node)
             elif isinstance(node, FUNCTIONS):
-                waiting += header(node)
+                waiting += [*header(node), *filter(_is_computed, hints(node))]
                 if loud_decorators(node):  # a framework may build on them
                     self._visit_annotations(hints(node))
             elif isinstance(node, ast.Compare) and _is_membership_test(node):
@@ -140,6 +140,11 @@ class Mentions:
                 self.chains.add(chain(node))
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
                 self.chains.update(tuple(word.split(".")) for word in _WORDS(node.value))
+
+
+def _is_computed(hint: ast.expr) -> bool:
+    """It runs code when the function is defined, as a default does."""
+    return any(isinstance(node, ast.Call) or chain(node)[-2:] == ("sys", "modules") for node in ast.walk(hint))
 
 
 def _is_membership_test(comparison: ast.Compare) -> bool:
