@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -14,12 +15,13 @@ from tausik.selection.stored import OWN_RESULT, Generation, unpack
 from tausik.selection.syntax import statements
 from tausik.selection.syntax.corpus import Corpus, Reader
 from tausik.selection.syntax.mentions import Chain
-from tausik.selection.syntax.module import FUNCTIONS, own_nodes
+from tausik.selection.syntax.module import FUNCTIONS, Function, callees, functions, own_nodes, parameters
 
 if TYPE_CHECKING:
     from tausik.selection.names import Names
 
 _CLASS_HOOKS = ("__init_subclass__", "__new__", "__init__")
+_MOST_CALLS = 100
 
 
 class Objects:
@@ -30,7 +32,7 @@ class Objects:
         """What a keeper holds is made by code that has changed."""
         subject = nodes.split(keeper)[1]
         self._marks.mark(nodes.CODE + subject, cause)
-        if list(self._generation.states.get(keeper, ())) == [OWN_RESULT]:
+        if OWN_RESULT in self._generation.states.get(keeper, ()):
             self._cached_result(subject, cause.then(f"{subject} caches its result"))
         self._refilled(keeper, cause)
 
@@ -44,7 +46,11 @@ class Objects:
             for text in (node.value for node in own_nodes([write]) if isinstance(node, ast.Constant)):
                 self._marks.mark(f"{nodes.VARIABLE}{text!s}", cause)
         elif state := self._object_in(path, name):
-            self._changed(state, path, cause.then(f"{path}:{getattr(write, 'lineno', 1)} may change {state}"))
+            cause = cause.then(f"{path}:{getattr(write, 'lineno', 1)} may change {state}")
+            self._changed(state, path, cause)
+            for home, origin in self._corpus.origins(state):
+                if self._names.is_first("alias", home, state, name[-1]):
+                    self.written(home, (*origin, *name[name.index(state) + 1 :]), write, cause)
 
     def handed_over(self, path: str, statement: ast.stmt, cause: Cause) -> None:
         """`child = Element(root)` may change `root` as well as bind `child`."""
@@ -61,7 +67,7 @@ class Objects:
             self._changed(".__subclasses__", "", cause)
         bases = statements.loud_bases(statement)
         registers = statements.may_register(statement) or statements.has_effect(statement)
-        ran_here = self._keepers_run_by(path) if registers else []
+        ran_here = self._keepers_run_by(path) if registers else self._keepers_called(path, called)
         ancestors = self._ancestors(bases)
         for keeper in self._generation.states if called or bases else ():
             *owners, function = keeper.rpartition("::")[2].split(".")
@@ -77,6 +83,38 @@ class Objects:
         ran = set(unpack(self._generation.scopes.get(nodes.IMPORT + path, b"")))
         return [key for key in self._generation.states if nodes.node(nodes.CODE + nodes.split(key)[1]) in ran]
 
+    def _keepers_called(self, path: str, called: set[str]) -> list[str]:
+        """Those that the calls may hand something to."""
+        keepers = [key for key in self._keepers_run_by(path) if set(self._generation.states[key]) - {OWN_RESULT}]
+        reached = self._calls_from(path, called) if keepers else None
+        return [
+            key
+            for key in keepers
+            if (reached is None or not reached.isdisjoint(key.rpartition("::")[2].split("."))) and self._has_inputs(key)
+        ]
+
+    def _calls_from(self, path: str, called: set[str]) -> set[str] | None:
+        """Followed through aliases and the functions that the module's import ran. None if they may lead anywhere."""
+        ran = set(unpack(self._generation.scopes.get(nodes.IMPORT + path, b"")))
+        corpus, waiting = self._corpus, sorted(called)
+        for name in waiting:
+            found = {origin[-1] for _, origin in corpus.origins(name)} if name else set()
+            if not name or len(waiting) > _MOST_CALLS or (corpus.holding(f"\n{name} = ") and not found):
+                return None
+            for home in {*corpus.holding(f"def {name}("), *corpus.holding(f"class {name}")}:
+                for qualname, function in self._functions_in(home):
+                    if name in qualname.split(".") and nodes.node(f"{nodes.CODE}{home}::{qualname}") in ran:
+                        found.update(callees(function))
+            waiting += sorted(found.difference(waiting))
+        return set(waiting)
+
+    def _has_inputs(self, keeper: str) -> bool:
+        path, _, qualname = nodes.split(keeper)[1].rpartition("::")
+        return any(parameters(function) for name, function in self._functions_in(path) if name == qualname)
+
+    def _functions_in(self, path: str) -> Iterator[tuple[str, Function]]:
+        return functions(module.statements if (module := self._corpus.module(path)) else ())
+
     def _refilled(self, keeper: str, cause: Cause, *, only_docstring: bool = False) -> None:
         subject = nodes.split(keeper)[1]
         for state in self._generation.states.get(keeper, ()):
@@ -90,10 +128,11 @@ class Objects:
         if owner.endswith("<locals>"):
             self._names.reach(self._corpus.readers([path], name, lambda used: name in used), name, cause)
             return
-        if owner:
+        if owner and name != "__init__":
             self._changed("." + name, path, cause)
         for statement in module.statements if (module := self._corpus.module(path)) else ():
-            if qualname.partition(".")[0] in statements.binds(statement):
+            holds_it = qualname == nodes.LAMBDAS and self._corpus.mentions(path, statement).has_lambda
+            if holds_it or qualname.partition(".")[0] in statements.binds(statement):
                 self._names.statement(path, statement, cause)
 
     def _changed(self, state: str, writer: str, cause: Cause, keeper: str = "", only_docstring: bool = False) -> None:

@@ -12,7 +12,6 @@ from contextvars import ContextVar
 from inspect import CO_ASYNC_GENERATOR, CO_GENERATOR
 from itertools import accumulate
 from opcode import opmap
-from operator import itemgetter
 from types import CodeType, FrameType, ModuleType
 from typing import NamedTuple
 
@@ -56,6 +55,7 @@ class Keeper(NamedTuple):
     closure: bool  # ...or when its own closure lasts
     is_cache: bool  # it looks before it writes, so a test that runs alone fills it for itself
     stores_argument: bool = False
+    binds_globals: bool = False  # under computed names
 
 
 class Source:
@@ -85,12 +85,11 @@ def examine(frame: FrameType, code: CodeType, source: Source, places: Places) ->
             text = source.lines(line, line + 1).lstrip(" \t")
     if line >= code.co_firstlineno and frame.f_back and frame.f_back.f_code.co_name == "__get__":
         memoized = on_instance = True  # a descriptor that calls the function may store what it gets
-    if memoized and not _is_generator(code):
-        return Keeper((OWN_RESULT,), not on_instance, code.co_varnames[:1] if on_instance else (), False, True)
+    if memoized and (keeper := of_own_result(code, on_instance=on_instance)):
+        return keeper
     if not (_HAS_STORE(code.co_code[::2]) or any(map(_IS_MUTATOR, code.co_names))):
         return None
-    last = max(filter(None, map(itemgetter(2), code.co_lines())))
-    text = source.lines(line, last)
+    text = source.lines(line, _last_line(code))
     keeper = _find_writes(frame, code, text, places)
     # Most generators that write are fixtures and context managers, which undo it again.
     return (
@@ -98,6 +97,22 @@ def examine(frame: FrameType, code: CodeType, source: Source, places: Places) ->
         if keeper and (not _is_generator(code) or (keeper.always and _LOOKS_FIRST(text) and "finally:" not in text))
         else None
     )
+
+
+def of_own_result(code: CodeType, *, on_instance: bool = False) -> Keeper | None:
+    """For a function whose results somebody else keeps."""
+    is_constant = code.co_name == "<lambda>" and not (code.co_names or code.co_freevars)
+    if _is_generator(code) or is_constant:
+        return None
+    return Keeper((OWN_RESULT,), not on_instance, code.co_varnames[:1] if on_instance else (), False, True)
+
+
+def looks_first(code: CodeType, source: Source) -> bool:
+    return _LOOKS_FIRST(source.lines(code.co_firstlineno, _last_line(code))) is not None
+
+
+def _last_line(code: CodeType) -> int:
+    return max(line for _, _, line in code.co_lines() if line)
 
 
 def _is_generator(code: CodeType) -> bool:
@@ -132,6 +147,8 @@ def _find_writes(frame: FrameType, code: CodeType, text: str, places: Places) ->
             elif _only_sets_up(code, root):
                 continue
             parameters.add(root)
+            if root == "self" and not state:
+                state = _nameless_state(code.co_name)
         elif root in code.co_freevars:
             closure, state = True, []
         elif root in code.co_names and root not in local and (root in declared or root in frame.f_globals):
@@ -144,7 +161,7 @@ def _find_writes(frame: FrameType, code: CodeType, text: str, places: Places) ->
         ordered = tuple(name for name in arguments if name in parameters)
         is_cache = "return " in text and _LOOKS_FIRST(text) is not None
         stores_argument = not set(_STORED(text)).isdisjoint(arguments[1:])
-        return Keeper(tuple(sorted(states)), always, ordered, closure, is_cache, stores_argument)
+        return Keeper(tuple(sorted(states)), always, ordered, closure, is_cache, stores_argument, "globals()" in text)
     return None
 
 
@@ -156,6 +173,13 @@ def _targets(text: str) -> set[tuple[str, bool]]:
         if receiver := _RECEIVER(text, text.rfind("\n", 0, call.start()), call.start()):
             found.add((receiver[1], True))
     return found | {(name, True) for name in _SETATTR.findall(text)}
+
+
+def _nameless_state(method: str) -> list[str]:
+    """An object that fills itself is read by the callers of the method, or by all its users if Python is the caller."""
+    if method in ("__missing__", "__getattr__"):
+        return [OWN_RESULT]
+    return [] if method.startswith("__") else ["." + method]
 
 
 def _only_sets_up(code: CodeType, root: str) -> bool:

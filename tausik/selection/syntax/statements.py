@@ -124,6 +124,11 @@ def may_register(statement: ast.stmt) -> bool:
     return any(loud_decorators(definition) for definition in definitions) or any(map(loud_bases, definitions))
 
 
+def registers_unnamed(statement: ast.stmt) -> bool:
+    """As `@get_app().route(...)` does: in an object whose other users cannot be found by its name."""
+    return isinstance(statement, _DEFINITIONS) and any(not name[0] and name[1:] for name in loud_decorators(statement))
+
+
 def loud_decorators(definition: Function | ast.ClassDef) -> list[tuple[str, ...]]:
     return [
         name
@@ -182,8 +187,8 @@ def may_run_code(statement: ast.stmt) -> bool:
 def cannot_fail(statement: ast.stmt) -> bool:
     if isinstance(statement, FUNCTIONS):
         named = (node for node in own_nodes(hints(statement)) if not isinstance(node, ast.expr_context))
-        plain = all((isinstance(node, ast.Name) and hasattr(builtins, node.id)) or _is_literal(node) for node in named)
-        return plain and not statement.decorator_list and all(map(_is_literal, header(statement)))
+        plain = all((isinstance(node, ast.Name) and hasattr(builtins, node.id)) or is_literal(node) for node in named)
+        return plain and not statement.decorator_list and all(map(is_literal, header(statement)))
     if isinstance(statement, ast.Import):
         return all(_is_loaded_standard_module(alias.name) for alias in statement.names)
     if isinstance(statement, ast.ImportFrom):
@@ -191,7 +196,7 @@ def cannot_fail(statement: ast.stmt) -> bool:
         loaded = not statement.level and _is_loaded_standard_module(name)
         return loaded and all(alias.name in vars(sys.modules[name]) for alias in statement.names)
     if isinstance(statement, ast.Assign):
-        return all(isinstance(target, ast.Name) for target in statement.targets) and _is_literal(statement.value)
+        return all(isinstance(target, ast.Name) for target in statement.targets) and is_literal(statement.value)
     return isinstance(statement, ast.Pass) or is_docstring(statement)
 
 
@@ -199,7 +204,7 @@ def _is_loaded_standard_module(name: str) -> bool:
     return name.partition(".")[0] in sys.stdlib_module_names and name in sys.modules
 
 
-def _is_literal(node: ast.AST) -> bool:
+def is_literal(node: ast.AST) -> bool:
     try:
         ast.literal_eval(node)
     except (ValueError, TypeError):
