@@ -15,10 +15,14 @@ from tausik.config.schema import COMMIT, VERIFY
 from tausik.gates.api import COULD_NOT_RUN, FAILED, NOT_APPLICABLE, PASSED, Change, Gate, Result, hookimpl
 from tausik.processes import find_program
 from tausik.reasons import capped
+from tausik.selection.places import is_test_code, is_test_file
 
 # Syntax errors are reported whatever is selected.
-_WITHOUT_SETTINGS = ("--isolated", "--select=F821,F822,F823", f"--target-version=py3{sys.version_info.minor}")
+_SYNTAX = "invalid-syntax"
+_FAULTS = ("F821", "F822", "F823")
+_WITHOUT_SETTINGS = ("--isolated", f"--select={','.join(_FAULTS)}", f"--target-version=py3{sys.version_info.minor}")
 _FILES_AT_ONCE = 100  # Windows limits a command's length
+_FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 3, 12  # test files that show the habit of a project
 
 
 class Finding(NamedTuple):
@@ -51,11 +55,13 @@ def check(change: Change) -> Result:
     try:
         found = [finding for path_group in _groups(change, paths) for finding in _lint(change, path_group)]
         old = list(_at_baseline(change)) if found else []
+        # A line keeps its finding when it moves, even to another file, and when it is edited in its own.
+        found, old = _cancel(found, old, lambda finding: (finding.kind, finding.line))
+        found, old = _cancel(found, old, lambda finding: (finding.kind, finding.path))
+        if any(map(_is_style_of_tests, found)) and _leaves_tests_unlinted(change):
+            found = [finding for finding in found if not _is_style_of_tests(finding)]
     except RuffError as error:
         return Result(COULD_NOT_RUN, str(error).splitlines())
-    # A line keeps its finding when it moves, even to another file, and when it is edited in its own.
-    found, old = _cancel(found, old, lambda finding: (finding.kind, finding.line))
-    found, old = _cancel(found, old, lambda finding: (finding.kind, finding.path))
     lines = [f"{path}:{row}: {code} {message}" for path, row, code, message, _ in found]
     return Result(FAILED, capped(lines)) if lines else Result(PASSED)
 
@@ -64,6 +70,18 @@ def _at_baseline(change: Change) -> Iterator[Finding]:
     for path in change.paths:
         if text := change.baseline.committed_text(path):
             yield from _lint(change, [path], text)
+
+
+def _is_style_of_tests(finding: Finding) -> bool:
+    return is_test_code(finding.path) and finding.code not in (*_FAULTS, _SYNTAX)
+
+
+def _leaves_tests_unlinted(change: Change) -> bool:
+    """A project that runs `ruff check src` may have settings that no test could meet, such as a ban on `assert`."""
+    tests = sorted(path for path in change.baseline.files if path.endswith(".py") and is_test_file(path))
+    sample = tests[:: len(tests) // _MOST_NEIGHBOURS + 1]
+    faulted = sum(any(_lint(change, [path], change.baseline.committed_text(path) or b"")) for path in sample)
+    return len(sample) >= _FEWEST_NEIGHBOURS and 2 * faulted > len(sample)
 
 
 def _groups(change: Change, paths: list[str]) -> Iterator[list[str]]:
@@ -101,10 +119,10 @@ def _lint(change: Change, paths: list[str], text: bytes | None = None) -> Iterat
     for found in json.loads(done.stdout or b"[]"):
         path = Path(os.path.relpath(found["filename"], os.path.realpath(root))).as_posix()
         if path not in lines:
-            lines[path] = (text or (root / path).read_bytes()).splitlines()
+            lines[path] = ((root / path).read_bytes() if text is None else text).splitlines()
         row = found["location"]["row"]
         line = b"".join(lines[path][row - 1 : row]).strip()
-        yield Finding(path, row, found["code"] or "invalid-syntax", found["message"], line)
+        yield Finding(path, row, found["code"] or _SYNTAX, found["message"], line)
 
 
 def _cancel(

@@ -85,6 +85,20 @@ def test_ruff_blocks_only_on_new_findings_under_the_projects_settings(shop):
     assert "import sys" in (shop.root / "old.py").read_text()
 
 
+@pytest.mark.parametrize(("ignored", "codes"), [("[]", []), ("['S101']", ["F401"])])
+def test_ruff_asks_no_style_of_tests_that_the_project_does_not_lint(shop, ignored, codes):
+    def found():
+        return [line.split()[1] for line in shop.call("verify")["gates"][0]["details"]]
+
+    settings = f"[lint]\nselect = ['F', 'S101']\nper-file-ignores = {{'tests/*' = {ignored}}}\n"
+    shop.write({"ruff.toml": settings, "tests/test_third.py": "def test_third():\n    assert 1 + 1\n"})
+    shop.adopt().write({"tests/test_new.py": "import os\n\n\ndef test_new():\n    assert 1 + 1\n"})
+    assert found() == codes
+    shop.append("tests/test_new.py", UNDEFINED)
+    shop.append("shop/tax.py", "assert food()\n")
+    assert sorted(found()) == sorted([*codes, "F821", "S101"])
+
+
 def test_a_command_is_given_its_files_and_reused_by_content(adopted, tmp_path):
     log = tmp_path / "log"
     script = f"import sys; open({str(log)!r}, 'a').write(' '.join(sys.argv[1:]) + ';')"
