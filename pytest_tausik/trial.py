@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Generator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,11 @@ def start_trial(early_config: pytest.Config) -> None:
     early_config.pluginmanager.register(Trial(), "tausik-trial")
 
 
+def _uses_hypothesis(module: pytest.Module) -> bool:
+    """Asked before the module is imported, which is when its tests take their settings."""
+    return "hypothesis" in sys.modules or (b"hypothesis" in module.path.read_bytes() and bool(find_spec("hypothesis")))
+
+
 class Trial:
     def __init__(self) -> None:
         self._orders = received()
@@ -49,6 +55,18 @@ class Trial:
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         name = str(Path(self._places.name(str(collection_path))))
         return True if self._orders.files is not None and name not in self._wanted else None
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if self._orders.tests and isinstance(collector, pytest.Module) and _uses_hypothesis(collector):
+            from hypothesis import HealthCheck, Phase, settings
+
+            # One failing example is enough. Shrinking it outlasts the time limit, and explaining it starts git.
+            phases = [phase for phase in settings().phases if phase not in (Phase.shrink, Phase.explain)]
+            untimed = [*settings().suppress_health_check, HealthCheck.too_slow]  # tracing slows the code down
+            settings.register_profile(
+                "tausik-trial", settings(), phases=phases, deadline=None, suppress_health_check=untimed
+            )
+            settings.load_profile("tausik-trial")
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self._collected.append(item)

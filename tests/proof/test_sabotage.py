@@ -112,6 +112,30 @@ def test_tests_of_many_kinds_are_shown_able_to_fail(project):
     assert project.ask("never-red")["tests"] == ["test_app.py::test_fixture"]
 
 
+def test_a_property_is_shown_able_to_fail_without_shrinking_its_example(project):
+    tests = """\
+import os, pytest
+from hypothesis import given, settings, strategies
+import app
+
+@given(strategies.integers(max_value=-1))
+def test_refused(number):
+    with pytest.raises(ValueError):
+        app.check(number)
+
+@settings(max_examples=5)
+@given(strategies.integers())
+def test_settings(number):
+    own = test_settings._hypothesis_internal_use_settings
+    assert own.max_examples == 5
+    assert ("shrink" in [phase.name for phase in own.phases]) != ("TAUSIK_TRIAL" in os.environ)
+    assert app.check(abs(number)) == abs(number)
+"""
+    code = "def check(number):\n    if number < 0:\n        raise ValueError\n    return number\n"
+    project.write({"app.py": code, "test_app.py": tests})
+    assert [test["how"] for test in prove(project.adopt(), "test_app.py").values()] == ["sabotage"] * 2
+
+
 def test_altered_code_harms_nothing(project, tmp_path):
     victim = tmp_path / "outside/victim"
     victim.parent.mkdir()
