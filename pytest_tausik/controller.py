@@ -150,7 +150,7 @@ class Controller:
         self._record.judged = could_not_run(["tausik itself failed"])
         with self._guard():
             self._own.note_what_ran(self._recorder)
-            self._record.judged = gates.finish(self._record.moved_files())
+            self._record.judged = gates.finish(self._record.moved_files(), self._record.loaded_files())
         is_green = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
         if is_green and any(verdict.blocks for verdict in self._record.judged.verdicts):
             self._exit_code_of_tests, session.exitstatus = session.exitstatus, pytest.ExitCode.TESTS_FAILED

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tausik.gates.verdicts import PASSED
+from tausik.gates.verdicts import PASSED, PROVES_NOTHING
 from tausik.proof.sessions import SessionRecord
 from tausik.selection.edges import printable, render
 
@@ -43,7 +43,7 @@ def details(record: SessionRecord, *, explain: bool) -> list[str]:
 def gates(record: SessionRecord) -> list[str]:
     if record.judged is None:
         return []
-    _, verdicts, moved = record.judged
+    _, verdicts, moved, outdated = record.judged
     lines = []
     for verdict in verdicts:
         if not verdict.is_fine:
@@ -55,12 +55,14 @@ def gates(record: SessionRecord) -> list[str]:
         lines.append(f"tausik: gates passed: {', '.join(passed)}")
     if twin := next((name for name in moved if name in record.twins), None):
         where = f"{twin} was imported from {record.twins[twin]}, where it differs"
-        lines.append(f"tausik: this run proves no content, since {where}. Give this checkout an environment of its own")
+        lines.append(f"{PROVES_NOTHING}{where}. Give this checkout an environment of its own")
+    elif outdated:
+        lines.append(PROVES_NOTHING + outdated)
     elif moved:
         how = (
             "changed during it, or differ on a worker"
             if any(one.is_remote for one in record.reports)
             else "changed during it"
         )
-        lines.append(f"tausik: this run proves no content, since files {how}: {', '.join(moved[:5])}")
+        lines.append(f"{PROVES_NOTHING}files {how}: {', '.join(moved[:5])}")
     return list(map(printable, lines))

@@ -9,6 +9,7 @@ from tausik.reasons import Reason
 PASSED, FAILED, NOT_APPLICABLE, COULD_NOT_RUN = OUTCOMES = ("passed", "failed", "not-applicable", "could-not-run")
 SCOPE = "scope"  # this gate has a reason of its own, which can be waived
 INSIDE_GATE = "TAUSIK_INSIDE_GATE"  # a command that starts `pytest --tausik` must not start the gates again
+PROVES_NOTHING = "tausik: this run proves no content, since "  # pytest says it, and whoever started pytest passes it on
 
 
 class Verdict(NamedTuple):

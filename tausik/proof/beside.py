@@ -15,6 +15,7 @@ class Judged(NamedTuple):
     content: str | None  # None if it changed during the run, or is not known
     verdicts: list[Verdict]
     moved: list[str]  # the files that changed during the run
+    outdated: str | None = None  # the build or install that the tests ran on, if it is not of this content
 
 
 class Beside:
@@ -34,14 +35,14 @@ class Beside:
         assert self._process.stdout is not None
         self._process.stdout.read(1)
 
-    def finish(self, suspects: Iterable[str]) -> Judged:
-        """`suspects` are the files that the run itself saw change."""
-        answer, errors = self._process.communicate(json.dumps(list(suspects)).encode() + b"\n")
+    def finish(self, suspects: Iterable[str], loaded: Iterable[str]) -> Judged:
+        """`suspects` are the files that the run itself saw change. `loaded` are the paths of its modules."""
+        answer, errors = self._process.communicate(json.dumps([list(suspects), list(loaded)]).encode() + b"\n")
         if not answer.strip():
             last_words = errors.decode("utf-8", "replace").splitlines()[-3:]
             return could_not_run([f"their process ended with {self._process.returncode}", *last_words])
-        content, verdicts, moved = json.loads(answer)
-        return Judged(content, [Verdict(*verdict) for verdict in verdicts], moved)
+        content, verdicts, *rest = json.loads(answer)
+        return Judged(content, [Verdict(*verdict) for verdict in verdicts], *rest)
 
     def abandon(self) -> None:
         if self._process.returncode is None:

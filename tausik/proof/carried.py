@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from tausik.config.root import PYTEST_CONFIGS
 from tausik.git.checkout import checkout
 from tausik.git.content import Content
+from tausik.proof.installed import installed_sources
 from tausik.proof.runs import Red, Run, record_run
 from tausik.proof.suites import PASSED, Suite, file_of
 from tausik.proof.trial.orders import Orders
@@ -25,6 +26,8 @@ def carry(suite: Suite, tree: Content, content: Content) -> Report | None:
     reach = _reach(suite, content, differing) if suite.is_complete else None
     if any(_steers_pytest(path, places) or (path not in tree.files and path.endswith(".py")) for path in differing):
         reach = None
+    if not installed_sources(content.root).isdisjoint(differing):
+        reach = None  # the tests were seen to depend on the copy, and not on these
     again, report = None, None
     if reach:
         reach.files.update(path for path in differing if is_test_file(path))

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from tausik.gates.api import Change
+from tausik.proof.builds import COMPILED
 from tausik.proof.forms import Source, name_in_file, on_disk, source_of
 from tausik.proof.suites import PASSED, Suite, file_of, function_of
 from tausik.selection.places import is_test_code
@@ -13,8 +14,9 @@ from tausik.selection.syntax.module import FUNCTIONS, Function, functions, parse
 from tausik.selection.syntax.statements import binds
 
 _OTHER_LANGUAGES = (
-    *(".pyx", ".pxd", ".c", ".h", ".cc", ".cpp", ".hpp", ".rs", ".go", ".java", ".kt", ".swift", ".cs", ".rb"),
-    *(".js", ".jsx", ".mjs", ".ts", ".tsx", ".vue", ".php", ".sh", ".sql", ".f90"),
+    *COMPILED,
+    *(".go", ".java", ".kt", ".swift", ".cs", ".rb"),
+    *(".js", ".jsx", ".mjs", ".ts", ".tsx", ".vue", ".php", ".sh", ".sql"),
 )
 
 

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from tausik import processes
-from tausik.gates.verdicts import INSIDE_GATE
+from tausik.gates.verdicts import INSIDE_GATE, PROVES_NOTHING
 from tausik.proof.runs import last_run
 from tausik.selection.index import AS_MODULE, DamagedIndexError, Index
 
@@ -31,6 +31,12 @@ def verify_command(root: Path) -> list[str]:
 
 def run_pending(root: Path, *tests: str) -> processes.Finished:
     return processes.run([*verify_command(root), "--color=no", *tests], root, pytest_variables())
+
+
+def why_unproven(done: processes.Finished) -> str | None:
+    """In pytest's summary's words, if a run that went to its end was not made on the content."""
+    said = (line.removeprefix(PROVES_NOTHING) for line in done.output.splitlines() if line.startswith(PROVES_NOTHING))
+    return next(said, None)
 
 
 def _was_cached_as_module(root: Path) -> bool:

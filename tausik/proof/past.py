@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tausik.git.checkout import checkout
+from tausik.proof.builds import compiled_sources
 from tausik.proof.disputes import disputed_files
 from tausik.proof.edits import Edits
 from tausik.proof.forms import name_in_file
@@ -20,6 +21,8 @@ class Past(NamedTuple):
 
     def excuses(self, test: str, failure: Failure, edits: Edits) -> bool:
         """Whether a red test was red at the baseline too, under this name or another."""
+        if not self.on_record and compiled_sources(edits.change.paths):
+            return False  # a checkout is lent the present build, so it fails wherever the change made that fail
         old = self.failures.get(test) or next(
             (one for other, one in self.failures.items() if _is_renamed(other, test, edits)), None
         )

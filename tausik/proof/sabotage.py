@@ -63,7 +63,7 @@ def sabotage(test: str, edits: Edits, settings: Settings) -> Ability:
     if stopped:
         return Ability(COULD_NOT_RUN, f"the guard stopped the altered code when it tried to {stopped}")
     if not mutants:
-        return Ability(NEVER_RED, "it executes none of the project's code")
+        return Ability(NEVER_RED, "it executes none of the project's Python code, which is all that can be altered")
     return Ability(
         NEVER_RED, f"no check of it failed under {counted(len(mutants), 'alteration')} of the code that it runs"
     )

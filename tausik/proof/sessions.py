@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Iterator
 from functools import cached_property, partial
@@ -18,6 +19,7 @@ from tausik.selection.findings import Findings
 from tausik.selection.fingerprints import Fingerprints, digest
 from tausik.selection.index import AS_MODULE, identity
 from tausik.selection.plan import Plan
+from tausik.selection.record.imports import module_file
 from tausik.selection.stored import FAILED, PENDING, Result
 from tausik.selection.update import update
 
@@ -95,6 +97,12 @@ class SessionRecord:
         edited = (name for ran_as in texts for name, text in ran_as.items() if now[nodes.SOURCE + name] != text)
         elsewhere = (name for one in self.reports if one.is_remote for name in now.files_unlike(one.inputs))
         return {*self.plan.now.moved_since(), *edited, *elsewhere, *self.twins}
+
+    def loaded_files(self) -> set[str]:
+        """The paths of the modules in this process, and of the files that workers and reused results rest on."""
+        keys = set(self.plan.generation.inputs).union(*(findings.inputs for findings in self.reports))
+        names = (nodes.split(key)[1] for key in keys if key.startswith((nodes.LIBRARY, nodes.FILE)))
+        return {*map(self.plan.places.path, names), *filter(None, map(module_file, list(sys.modules.values())))}
 
     @cached_property
     def twins(self) -> dict[str, str]:

@@ -13,7 +13,8 @@ from tausik.git.content import of_work_tree
 from tausik.git.history import is_merging
 from tausik.proof import keys, receipts
 from tausik.proof.ability import show_able_to_fail
-from tausik.proof.suites import function_of
+from tausik.proof.installed import installed_sources
+from tausik.proof.suites import file_of, function_of
 from tausik.reasons import Reason, RefusedError, capped, counted
 from tausik.selection.hindsight import unexecuted
 from tausik.store.database import select
@@ -166,7 +167,8 @@ def _warnings(inquiry: Inquiry) -> Iterator[str]:
     for verdict in inquiry.verdicts:
         if not verdict.is_fine and not verdict.blocks:
             yield f"the gate {verdict.gate}, which only warns: {verdict.outcome}"
-    if changed := inquiry.edits.functions:
+    copied = installed_sources(inquiry.root)  # what runs of an installed copy is not recorded
+    if changed := [function for function in inquiry.edits.functions if file_of(function) not in copied]:
         untested = unexecuted(inquiry.root, inquiry.suite.run.inputs, changed)
         if untested is None:
             yield "which changed functions the tests execute was not measured: the cache has no record of the run"

@@ -66,9 +66,9 @@ class CommitInquiry(Inquiry):
         self.suite = suite_on(self.root, self.tree.id) or NO_RUN
         if self.tree.id == content.id or self._is_pending():
             self.tree = self._run_in_place(self.tree)
-        if self.tree.id != content.id:
+        if self.tree.id != content.id and (self.restless or not self.unproven):
             report = carry(self.suite, self.tree, content)
-            self.output, self.restless = report.problem if report else (), []
+            self.output, self.restless, self.unproven = report.problem if report else (), [], None
             self.suite = (None if self.output else suite_on(self.root, content.id)) or NO_RUN
 
 

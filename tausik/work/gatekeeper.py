@@ -16,6 +16,8 @@ from tausik.gates.registry import declared, in_force
 from tausik.gates.runner import run_gates
 from tausik.git.content import of_work_tree
 from tausik.proof.beside import Judged, could_not_run
+from tausik.proof.builds import outdated
+from tausik.proof.installed import installed_copies
 from tausik.work import scope, tasks
 from tausik.work.baselines import change_of
 
@@ -27,12 +29,14 @@ def judge(root: Path, answer: TextIO) -> Judged:
     change = change_of(root, task)
     print(file=answer, flush=True)  # the tests wait for this
     verdicts = run_gates(in_force(declared(scope), load_settings(root)).values(), change, [VERIFY])
-    suspects = json.loads(sys.stdin.readline())  # comes when the tests have ended
+    copies = installed_copies(root)
+    suspects, loaded = json.loads(sys.stdin.readline())  # comes when the tests have ended
     moved = {
         *of_work_tree(root).differences(change.content),
         *(change.content.files | change.baseline.files).keys() & suspects,
     }
-    return Judged(None if moved else change.content.id, verdicts, sorted(moved))
+    old = outdated(change, loaded, copies)
+    return Judged(None if moved or old else change.content.id, verdicts, sorted(moved), old)
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ from tausik.gates.verdicts import Verdict
 from tausik.gates.weakening import standing_weakenings, weakenings
 from tausik.git.content import Content, of_work_tree
 from tausik.proof.edits import Edits
-from tausik.proof.launch import run_pending
+from tausik.proof.launch import run_pending, why_unproven
 from tausik.proof.losses import Losses
 from tausik.proof.past import Past, find_past, recorded_past
 from tausik.proof.suites import NO_RUN, PASSED, file_of, function_of, suite_on
@@ -35,6 +35,7 @@ class Inquiry:
         self._declared = declared(scope)
         self.change = self._look()
         self.output: Sequence[str] = ()  # the end of pytest's, if it had to be started
+        self.unproven: str | None = None  # why its run does not count
         self.restless: list[str] = []  # files that every run of the tests changes
         self.suite = suite_on(root, self.change.content.id) or NO_RUN
         if (names_tests or self.needs_tests) and self._is_pending():
@@ -110,10 +111,11 @@ class Inquiry:
         """Returns the work tree as the tests have left it."""
         # A test may write a file that git does not ignore. The second run finds it there, and reuses the result.
         for _ in range(2):
-            self.output = run_pending(self.root).tail(8)
+            done = run_pending(self.root)
+            self.output, self.unproven = done.tail(8), why_unproven(done)
             before, tree = tree, of_work_tree(self.root)
             self.restless = tree.differences(before)
             if not self.restless:
                 break
-        self.suite = suite_on(self.root, tree.id) or NO_RUN
+        self.suite = (None if self.unproven else suite_on(self.root, tree.id)) or NO_RUN
         return tree

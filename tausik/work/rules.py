@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
 from tausik.gates.verdicts import blocked_by
+from tausik.proof.builds import compiled_sources
 from tausik.proof.sabotage import COULD_NOT_RUN, NEVER_RED, Ability
 from tausik.proof.suites import PASSED
 from tausik.reasons import Reason, capped, counted
@@ -95,10 +96,16 @@ def tests(inquiry: Inquiry) -> Iterator[Reason]:
         for test, failure in reds[:_REDS_SHOWN]:
             details += [test, *(f"  {line}" for line in (failure.message or failure.error or "").splitlines()[:8])]
         details += [f"... and {len(reds) - _REDS_SHOWN} more"] if reds[_REDS_SHOWN:] else []
-        yield Reason("tests-red", f"{counted(len(reds), 'test')} failed", "Make `pytest --tausik` pass.", details)
+        fix = "Make `pytest --tausik` pass."
+        if not inquiry.past.on_record and (compiled := compiled_sources(inquiry.change.paths)):
+            fix += f" If it failed before {compiled[0]} changed, show that: build the baseline, and run it there."
+        yield Reason("tests-red", f"{counted(len(reds), 'test')} failed", fix, details)
     elif inquiry.restless:
         fix = "Have git ignore the files that the tests write, and do not edit during a run."
         yield Reason("not-proven", "files changed while the tests ran", fix, capped(inquiry.restless))
+    elif inquiry.unproven:
+        cause, _, fix = inquiry.unproven.partition(". ")
+        yield Reason("not-proven", "the tests did not run on this content", f"{fix or 'Try again'}.", [cause])
     elif not suite.is_complete:
         fix = "Put right what these lines say. `tausik verify` shows all of pytest's output."
         yield Reason("not-proven", "pytest gave no result for the whole suite on this content", fix, inquiry.output)

@@ -45,7 +45,8 @@ def start() -> None:
         if orders.redirect:
             from tausik.proof.trial.redirect import Redirect
 
-            Redirect(*orders.redirect).install()
+            real, checkout = orders.redirect
+            Redirect(real, checkout, orders.copies or {}).install()
         if orders.mutant:
             from tausik.proof.trial.mutants import install
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ class Orders(NamedTuple):
     tests: Sequence[str] | None = None  # to run, each with all its cases; None: all
     taken_as_passed: Sequence[str] = ()  # to collect, but not to run
     redirect: Sequence[str] | None = None  # the real work tree, and the checkout to import from instead
+    copies: Mapping[str, str] | None = None  # installed files -> their sources, which are imported instead
     guarded: bool = False
     programs: Sequence[str] = ()  # that the guard allows
     addresses: Sequence[str] = ()

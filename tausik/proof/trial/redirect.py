@@ -1,8 +1,8 @@
-"""Makes imports find a checkout, where an editable install or PYTHONPATH would lead them to the real work tree."""
+"""Makes imports find a checkout, where an install or PYTHONPATH would lead them to the real work tree, or its copy."""
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from types import ModuleType
@@ -11,8 +11,8 @@ from tausik.selection.places import PROJECT, Places
 
 
 class Redirect:
-    def __init__(self, real: str, checkout: str) -> None:
-        self._real, self._checkout = Places(real), checkout
+    def __init__(self, real: str, checkout: str, copies: Mapping[str, str]) -> None:
+        self._real, self._checkout, self._copies = Places(real), checkout, copies
 
     def install(self) -> None:
         sys.path[:] = map(self.moved, sys.path)
@@ -36,9 +36,15 @@ class Redirect:
             if folders is not None and any(self.moved(folder) != folder for folder in folders):
                 spec.submodule_search_locations = list(map(self.moved, folders))
             return spec
-        origin = self.moved(spec.origin)
+        source = self._copies.get(os.path.realpath(spec.origin)) if self._copies else None
+        # What the build made, such as an extension, has no source of its name and stays where it is installed.
+        is_copy = (
+            source is not None and source.endswith(".py") and any(map(os.path.exists, (source, self.moved(source))))
+        )
+        origin = self.moved(source if source and is_copy else spec.origin)
         if origin == spec.origin:
             return spec
         if not os.path.exists(origin):
             raise ModuleNotFoundError(f"No module named {name!r} at the baseline", name=name)
-        return spec_from_file_location(name, origin, submodule_search_locations=folders and [os.path.dirname(origin)])
+        folders = folders and [os.path.dirname(origin), *(folders if is_copy else ())]
+        return spec_from_file_location(name, origin, submodule_search_locations=folders)

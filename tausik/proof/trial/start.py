@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tausik import processes
 from tausik.git.commands import require_worktree
+from tausik.proof.installed import installed_copies
 from tausik.proof.launch import pytest_command, pytest_variables
 from tausik.proof.runs import Failure
 from tausik.proof.trial.orders import ANSWERS, EXECUTED, FAILURE, FINISHED, ORDERS, OUTCOME, STOPPED, VARIABLE, Orders
@@ -46,10 +47,13 @@ class Report:
 def try_elsewhere(root: Path, elsewhere: Path, orders: Orders) -> Report:
     """In a checkout, with imports kept from the real work tree."""
     redirect = [require_worktree(folder).top for folder in (root, elsewhere)]
-    return _try(pytest_command(root), elsewhere, orders._replace(redirect=redirect), _LONGEST_ON_BASELINE)
+    orders = orders._replace(redirect=redirect, copies=installed_copies(root))
+    return _try(pytest_command(root), elsewhere, orders, _LONGEST_ON_BASELINE)
 
 
 def try_guarded(root: Path, orders: Orders, timeout: float) -> Report:
+    if copies := installed_copies(root):
+        orders = orders._replace(redirect=[require_worktree(root).top] * 2, copies=copies)
     return _try(pytest_command(root), root, orders._replace(guarded=True), timeout)
 
 

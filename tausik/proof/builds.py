@@ -1,0 +1,57 @@
+"""Tests that ran on an earlier build of the project, or an earlier install, say nothing of its present content."""
+
+import filecmp
+import os
+from collections.abc import Iterable, Iterator, Mapping, Set
+
+from tausik.gates.api import Change
+from tausik.selection.places import PROJECT, Places, is_test_code
+
+COMPILED = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90")
+_BINARIES = (".so", ".pyd", ".dylib", ".dll")
+
+
+def compiled_sources(paths: Iterable[str]) -> list[str]:
+    return [
+        path
+        for path in paths
+        if path.endswith(COMPILED) and not (is_test_code(path) or path.startswith(("docs/", "doc/")))
+    ]
+
+
+def outdated(change: Change, loaded: Iterable[str], copies: Mapping[str, str]) -> str | None:
+    """What is out of date among the files that a run `loaded`, and how to mend that."""
+    places = Places(os.path.realpath(change.root))
+    files = set(map(os.path.realpath, (file for file in loaded if copies or file.endswith(_BINARIES))))
+    if differing := next(_differing(change, places, files, copies), None):
+        return (
+            f"the tests import an installed copy of the project, in which {differing} is not as it is here. "
+            "Install it again, or once and for all with `pip install -e .`"
+        )
+    own = (file for file in files if file in copies or (places.holds(file) and places.owner(file) == PROJECT))
+    newest = max((file for file in own if file.endswith(_BINARIES)), key=_written, default=None)
+    # Nothing but the time ties a binary to its sources, so this goes by it, as build tools do.
+    for source in compiled_sources(change.existing):
+        if newest and _written(places.path(source)) > _written(newest) > 0:
+            return (
+                f"{source} was changed after {places.name(newest)} was built. "
+                "Build again, or `touch` the latter if it is not made from that file"
+            )
+    return None
+
+
+def _differing(change: Change, places: Places, loaded: Set[str], copies: Mapping[str, str]) -> Iterator[str]:
+    for copy, source in copies.items() if not loaded.isdisjoint(copies) else ():
+        path = places.name(source)
+        if path in change.content.files or path in change.baseline.files:
+            # Tools such as versioneer write the version into the copy.
+            is_stamped = "version" in os.path.basename(path) and _written(copy) >= _written(source) > 0
+            if not is_stamped and not (
+                _written(source) and _written(copy) and filecmp.cmp(copy, source, shallow=False)
+            ):
+                yield path
+
+
+def _written(file: str) -> int:
+    """0 if it is gone."""
+    return os.stat(file).st_mtime_ns if os.path.exists(file) else 0
