@@ -169,6 +169,35 @@ def test_named_programs_and_addresses_can_be_allowed(project):
         assert {test["how"] for test in prove(project, "test_app.py").values()} == {"sabotage"}
 
 
+def test_a_test_may_talk_to_its_own_server_and_to_no_other(project):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        tests = f"""\
+import asyncio, socket
+import app
+
+def test_own():
+    async def talk():
+        async with await asyncio.start_server(app.greet, "127.0.0.1", 0) as server:
+            reader, writer = await asyncio.open_connection("localhost", server.sockets[0].getsockname()[1])
+            return await reader.read()
+    assert asyncio.run(talk()) == b"hello"
+
+def test_other():
+    with socket.socket(type=socket.SOCK_DGRAM) as same_port, socket.create_server(("127.0.0.1", 0)):
+        same_port.bind({other.getsockname()})
+        socket.create_connection({other.getsockname()}).close()
+    assert app.word() == b"hello"
+"""
+        code = "def word():\n    return b'hello'\nasync def greet(_, out):\n    out.write(word())\n    out.close()\n"
+        project.write({"app.py": code, "test_app.py": tests})
+        project.adopt().edit("app.py", "b'hello'", "b'hel' + b'lo'")
+        found = prove(project, "test_app.py")
+    assert {name: test["how"] for name, test in found.items()} == {
+        "test_own": "sabotage",
+        "test_other": "could-not-run",
+    }
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="HOME is USERPROFILE there")
 def test_an_endless_loop_is_ended_and_home_is_scratch(project, home):
     code = "def stop():\n    return True\n"

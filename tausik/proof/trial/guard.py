@@ -1,4 +1,4 @@
-"""Ends the interpreter before altered code can write outside the scratch folder, connect, or start a program.
+"""Ends the interpreter before altered code can write outside the scratch folder, connect to others, or start a program.
 
 It guards against accidents, not against code that means harm: it sees what Python's audit events tell, and no more.
 """
@@ -8,10 +8,12 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable, Iterator, MutableMapping
+from contextlib import suppress
 from os import _exit, environ, fsdecode, getpid, stat
 from os.path import basename, dirname, isabs, join, normcase, realpath, samestat
 from typing import Any
 from urllib.parse import unquote
+from weakref import ref
 
 from tausik.proof.trial.orders import FOLDER, STOPPED, VARIABLE, Orders, answer
 
@@ -45,6 +47,7 @@ class Guard:
         self._orders = orders
         self._inside = normcase(join(FOLDER, ""))
         self._inherited = {VARIABLE: FOLDER, "PYTHONDONTWRITEBYTECODE": "1"}
+        self._bound: list[ref[Any]] = []  # the sockets of the test's own servers
         self._judges: dict[str, Callable[..., str | None]] = {
             "open": self._open,
             "sqlite3.connect": self._sqlite,
@@ -106,16 +109,20 @@ class Guard:
         is_harmless = name in ("", ":memory:") or {"mode=ro", "mode=memory"} & set(options.split("&"))
         return None if is_harmless or self._is_inside(name) else f"open the database {name} for writing"
 
-    def _connect(self, _socket: object, address: Any) -> str | None:
+    def _connect(self, client: Any, address: Any) -> str | None:
         if address is None or "socketpair" in sys._getframe(2).f_code.co_name:  # Windows makes a pair by connecting
             return None
         if isinstance(address, tuple):
-            return None if self._is_allowed(*address[:2]) else f"connect to {address[0]}:{address[1]}"
+            is_fine = self._is_served_here(client, *address[:2]) or self._is_allowed(*address[:2])
+            return None if is_fine else f"connect to {address[0]}:{address[1]}"
         name = fsdecode(address)
         is_fine = name in self._orders.addresses or (not name.startswith("\0") and self._is_inside(name))
         return None if is_fine else f"connect to {name}"
 
-    def _bind(self, _socket: object, address: Any) -> str | None:
+    def _bind(self, server: Any, address: Any) -> str | None:
+        if isinstance(address, tuple):
+            with suppress(TypeError):  # a bare `_socket.socket` takes no weak reference
+                self._bound.append(ref(server))
         makes_file = isinstance(address, str | bytes) and fsdecode(address)[:1] not in ("", "\0")
         return f"create {fsdecode(address)}" if makes_file and not self._is_inside(address) else None
 
@@ -123,6 +130,14 @@ class Guard:
         name = host and fsdecode(host)
         is_named = any(address.rpartition(":")[0] == name or address == name for address in self._orders.addresses)
         return None if name in _LOCAL_NAMES or is_named else f"connect to {name}{f':{port}' if port else ''}"
+
+    def _is_served_here(self, client: Any, host: str, port: int) -> bool:
+        for server in filter(None, [bound() for bound in self._bound]) if host in _LOCAL_NAMES else ():
+            with suppress(OSError):  # it is closed
+                own_host, own_port = server.getsockname()[:2]
+                if own_host in _LOCAL_NAMES and (server.type, own_port) == (client.type, port):
+                    return True
+        return False
 
     def _is_allowed(self, host: str, port: int) -> bool:
         import socket  # loaded already by whoever connects

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import site
 import tempfile
 import time
@@ -65,6 +66,8 @@ def _try(pytest: list[str], root: Path, orders: Orders, timeout: float) -> Repor
         variables = pytest_variables() | {VARIABLE: str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
         if orders.guarded:
             variables = _confined(variables, folder)
+            if (tables := root / ".hypothesis" / "unicode_data").is_dir():  # they take seconds to compute
+                shutil.copytree(tables, folder / "hypothesis" / tables.name)
         options = ["--tausik-trial", "-o", f"cache_dir={folder / 'cache'}", "--color=no", "--tb=line"]
         options += ["--maxfail=0", "--continue-on-collection-errors"]
         started = time.monotonic()
