@@ -1,5 +1,6 @@
 """tausik-verify judges the commit, and not the work tree."""
 
+import os
 import shutil
 
 from scratch import git, repository, write
@@ -16,6 +17,18 @@ def test_proven_content_starts_no_pytest_and_anything_else_runs_what_is_pending(
     either.spoil("shop/shipping.py", 499)
     either.try_commit("-a").refused("tests/test_shipping.py::test_fee", "assert 500 == 499")
     assert either.git("rev-list", "--count", "HEAD") == "3\n"
+
+
+def test_an_untracked_file_does_not_lead_past_an_outdated_build(hooked):
+    hooked.write({"lib.so": "", ".gitignore": "__pycache__/\n*.so\n"})
+    hooked.append("tests/test_tax.py", "\n\ndef test_library():\n    open('lib.so').close()\n")
+    os.utime(hooked.root / "lib.so", (1, 1))
+    hooked.write({"lib.c": ""})
+    hooked.git("add", "-A")
+    hooked.write({"notes.txt": ""})
+    hooked.try_commit().refused("not-proven", "lib.c was changed after lib.so was built")
+    (hooked.root / "lib.so").touch()
+    hooked.try_commit().passed()
 
 
 def test_partial_staging(either):
