@@ -150,7 +150,8 @@ class Controller:
         self._record.judged = could_not_run(["tausik itself failed"])
         with self._guard():
             self._own.note_what_ran(self._recorder)
-            self._record.judged = gates.finish(self._record.moved_files(), self._record.loaded_files())
+            loaded = self._record.loaded_files(self._recorder.inputs.stamps)
+            self._record.judged = gates.finish(self._record.moved_files(), loaded)
         is_green = session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
         if is_green and any(verdict.blocks for verdict in self._record.judged.verdicts):
             self._exit_code_of_tests, session.exitstatus = session.exitstatus, pytest.ExitCode.TESTS_FAILED

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -98,9 +98,9 @@ class SessionRecord:
         elsewhere = (name for one in self.reports if one.is_remote for name in now.files_unlike(one.inputs))
         return {*self.plan.now.moved_since(), *edited, *elsewhere, *self.twins}
 
-    def loaded_files(self) -> set[str]:
-        """The paths of the modules in this process, and of the files that workers and reused results rest on."""
-        keys = set(self.plan.generation.inputs).union(*(findings.inputs for findings in self.reports))
+    def loaded_files(self, touched: Iterable[str]) -> set[str]:
+        """The paths of this process's modules and `touched` inputs, and of what workers and reused results rest on."""
+        keys = set(touched).union(self.plan.generation.inputs, *(findings.inputs for findings in self.reports))
         names = (nodes.split(key)[1] for key in keys if key.startswith((nodes.LIBRARY, nodes.FILE)))
         return {*map(self.plan.places.path, names), *filter(None, map(module_file, list(sys.modules.values())))}
 
