@@ -21,7 +21,8 @@ _NOT_SOURCE = frozenset({"build", "dist", *_SITE_FOLDERS})
 
 def installed_copies(root: Path) -> dict[str, str]:
     """Each file that is installed from the project -> where its source is, or was. Both are real paths."""
-    top, copies = Path(os.path.realpath(require_worktree(root).top)), {}
+    top = Path(os.path.realpath(require_worktree(root).top))
+    copies: dict[str, str] = {}
     sites = {Path(os.path.realpath(entry)) for entry in sys.path if os.path.basename(entry) in _SITE_FOLDERS}
     own_name = _project_name(root)
     for metadata in (folder for site in sites for folder in site.glob("*.dist-info")):
