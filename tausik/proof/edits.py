@@ -1,7 +1,7 @@
 """What a change did to the project's Python files, by meaning."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 
@@ -71,9 +71,18 @@ class Edits:
         for path in self.test_modules:
             before, after = self.before(path), self.after(path)
             for name in after.functions:
-                if f"{path}::{name}" in passing and (name not in before or before.form(name) != after.form(name)):
-                    changed.append(f"{path}::{name}")
-        return changed
+                test = f"{path}::{name}"
+                found = [test] if test in passing else self._inheriting(name, passing)
+                if found and (name not in before or before.form(name) != after.form(name)):
+                    changed += found
+        return list(dict.fromkeys(changed))
+
+    def _inheriting(self, name: str, tests: Iterable[str]) -> list[str]:
+        """The ids under which a method of a mixin is collected."""
+        owner, _, method = name.rpartition("::")
+        namesakes = (test for test in tests if test.endswith(f"::{method}")) if owner else ()
+        sources = ((test, self.after(file_of(test))) for test in namesakes)
+        return [test for test, source in sources if name_in_file(test) not in source and owner.encode() in source.text]
 
     @cached_property
     def renamed_words(self) -> set[str]:

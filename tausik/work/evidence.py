@@ -126,6 +126,8 @@ def _problem(test: str, functions: dict[str, dict[str, str | None]]) -> str | No
     if not found:
         inside = [name for name in cases or functions if cases or name.startswith(f"{test}::")]
         near = inside or get_close_matches(test, [name for name in functions if file_of(name) == file_of(test)], 1, 0.8)
+        # Cited where it is written, as in a mixin, and collected elsewhere.
+        near = near or [name for name in functions if name.endswith(f"::{function_of(test).rpartition('::')[2]}")]
         return "is not a test of the suite" + (f"; did you mean {near[0]}?" if near else "")
     if "failed" in found or None in found:
         return "failed" if "failed" in found else "has not run on this content"

@@ -288,6 +288,17 @@ def test_no_evidence_gives_the_command_that_closes(working):
     working.close(NEW).closed()
 
 
+def test_a_test_in_a_mixin_is_offered_under_the_id_that_it_runs_by(adopted):
+    heir = "from tests.mixins import Rates\n\n\nclass TestRates(Rates):\n    pass\n"
+    adopted.write({"tests/mixins.py": "class Rates:\n    rate = 5\n", "tests/test_rates.py": heir})
+    adopted.commit()
+    adopted.start()
+    adopted.append("tests/mixins.py", "\n    def test_food(self):\n        assert self.rate == 5\n")
+    runs_as = "tests/test_rates.py::TestRates::test_food"
+    assert adopted.close().reasons["no-evidence"]["fix"].endswith(f"job --evidence 'AC-1: {runs_as}'")
+    adopted.close("tests/mixins.py::Rates::test_food").refused("bad-citation", naming=f"did you mean {runs_as}?")
+
+
 def test_a_reopened_task_needs_new_evidence(working):
     working.call("task", "log", "job", "AC-1: manual: read it")
     working.close().closed()
