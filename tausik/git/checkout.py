@@ -26,6 +26,12 @@ def checkout(content: Content) -> Iterator[Path]:
         yield root
 
 
+def lent_files(root: Path) -> list[str]:
+    """What git ignores, from the top of the repository. A folder that it ignores whole stands for its files."""
+    top = Path(require_worktree(root).top)
+    return list(filter(is_content, records(ask(top, "ls-files", "-zoi", "--exclude-standard", "--directory"))))
+
+
 def _fill(top: Path, content: Content) -> None:
     worktree = require_worktree(content.root)
     prefix = prefix_of(content.root, worktree)
@@ -37,14 +43,13 @@ def _fill(top: Path, content: Content) -> None:
         listing = as_input(f"{entry}\t{path}" for path, entry in entries.items())
         ask(content.root, "update-index", "--no-split-index", "-z", "--index-info", given=listing, variables=variables)
         git.checkout_index("--all", env=variables)
-        ignored = records(git.ls_files("-zoi", "--exclude-standard", "--directory", stdout_as_string=False))
     for path, entry in entries.items():
         real, commit = Path(worktree.top, path), entry.partition(" ")[2]
         if entry.startswith(SUBMODULE) and (real / ".git").exists():
             if not ask(real, "rev-parse", "--verify", "--quiet", f"{commit}^{{commit}}", may_fail=True):
                 raise TausikError("git-failed", f"the submodule {path} lacks {commit}", "Run `git submodule update`.")
             _fill(top / path, of_commit(real, commit))
-    for path in filter(is_content, ignored):
+    for path in lent_files(content.root):
         _lend(Path(worktree.top, path), top / path)
 
 

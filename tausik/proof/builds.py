@@ -5,18 +5,27 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Set
 
 from tausik.gates.api import Change
+from tausik.git.checkout import lent_files
 from tausik.selection.places import PROJECT, Places, is_test_code
 
 COMPILED = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90")
 _BINARIES = (".so", ".pyd", ".dylib", ".dll")
 
 
-def compiled_sources(paths: Iterable[str]) -> list[str]:
+def _compiled(paths: Iterable[str]) -> list[str]:
     return [
         path
         for path in paths
         if path.endswith(COMPILED) and not (is_test_code(path) or path.startswith(("docs/", "doc/")))
     ]
+
+
+def built_from(change: Change) -> list[str]:
+    """The changed files from which an ignored one may be made, as api_pb2.py is from api.proto."""
+    others = [path for path in change.paths if not path.endswith(".py")]
+    lent = (os.path.basename(path).partition(".")[0] for path in (lent_files(change.root) if others else ()))
+    stems = {stem for name in lent if name for stem in (name, name.rpartition("_")[0] or name)}
+    return _compiled(others) or [path for path in others if os.path.basename(path).partition(".")[0] in stems]
 
 
 def outdated(change: Change, loaded: Iterable[str], copies: Mapping[str, str]) -> str | None:
@@ -31,7 +40,7 @@ def outdated(change: Change, loaded: Iterable[str], copies: Mapping[str, str]) -
     own = (file for file in files if file in copies or (places.holds(file) and places.owner(file) == PROJECT))
     newest = max((file for file in own if file.endswith(_BINARIES)), key=_written, default=None)
     # Nothing but the time ties a binary to its sources, so this goes by it, as build tools do.
-    for source in compiled_sources(change.existing):
+    for source in _compiled(change.existing):
         if newest and _written(places.path(source)) > _written(newest) > 0:
             return (
                 f"{source} was changed after {places.name(newest)} was built. "

@@ -1,9 +1,10 @@
 """The suite at the baseline: from the record, or else by running the tests in dispute on a checkout of it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tausik.git.checkout import checkout
-from tausik.proof.builds import compiled_sources
+from tausik.proof.builds import built_from
 from tausik.proof.disputes import disputed_files
 from tausik.proof.edits import Edits
 from tausik.proof.forms import name_in_file
@@ -18,11 +19,13 @@ class Past(NamedTuple):
     failures: dict[str, Failure]
     on_record: bool
     problem: tuple[str, ...] = ()  # why the baseline could not be run
+    # Changed files whose present build the checkout was lent, so that the change itself may have made it fail.
+    rebuilt: Sequence[str] = ()
 
     def excuses(self, test: str, failure: Failure, edits: Edits) -> bool:
         """Whether a red test was red at the baseline too, under this name or another."""
-        if not self.on_record and compiled_sources(edits.change.paths):
-            return False  # a checkout is lent the present build, so it fails wherever the change made that fail
+        if self.rebuilt:
+            return False
         old = self.failures.get(test) or next(
             (one for other, one in self.failures.items() if _is_renamed(other, test, edits)), None
         )
@@ -48,7 +51,8 @@ def find_past(edits: Edits, suite: Suite, *, reds_only: bool = False) -> Past:
     with checkout(baseline) as elsewhere:
         orders = Orders(files=None if files is None else sorted(files), taken_as_passed=passing)
         report = try_elsewhere(baseline.root, elsewhere, orders)
-    return Past(dict(report.outcomes), report.failures, on_record=False, problem=report.problem)
+    rebuilt = built_from(edits.change) if report.failures else ()
+    return Past(dict(report.outcomes), report.failures, on_record=False, problem=report.problem, rebuilt=rebuilt)
 
 
 def _may_be_old(edits: Edits, test: str) -> bool:

@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
 from tausik.gates.verdicts import blocked_by
-from tausik.proof.builds import compiled_sources
 from tausik.proof.sabotage import COULD_NOT_RUN, NEVER_RED, Ability
 from tausik.proof.suites import PASSED
 from tausik.reasons import Reason, capped, counted
@@ -97,8 +96,8 @@ def tests(inquiry: Inquiry) -> Iterator[Reason]:
             details += [test, *(f"  {line}" for line in (failure.message or failure.error or "").splitlines()[:8])]
         details += [f"... and {len(reds) - _REDS_SHOWN} more"] if reds[_REDS_SHOWN:] else []
         fix = "Make `pytest --tausik` pass."
-        if not inquiry.past.on_record and (compiled := compiled_sources(inquiry.change.paths)):
-            fix += f" If it failed before {compiled[0]} changed, show that: build the baseline, and run it there."
+        if rebuilt := inquiry.past.rebuilt:
+            fix += f" If it failed before {rebuilt[0]} changed, show that: build the baseline, and run it there."
         yield Reason("tests-red", f"{counted(len(reds), 'test')} failed", fix, details)
     elif inquiry.restless:
         fix = "Have git ignore the files that the tests write, and do not edit during a run."

@@ -85,6 +85,15 @@ def test_which_installs_are_copies(project, tmp_path, monkeypatch, origin, name,
     assert installed_copies(project.root).get(str(site / "shop/tax.py")) == expected
 
 
+@pytest.mark.parametrize(("changed", "reasons"), [("rates.proto", ["tests-red"]), ("notes.txt", [])])
+def test_a_file_generated_from_the_change_excuses_no_failure(shop, changed, reasons):
+    test = "import rates_pb2\n\n\ndef test_rate():\n    assert rates_pb2.RATE == 5\n"
+    shop.write({"rates.proto": "5", "rates_pb2.py": "RATE = 6\n", "test_rates.py": test, ".gitignore": "*_pb2.py\n"})
+    shop.adopt().start()
+    shop.write({changed: "6"})
+    shop.close_by_hand().refused(*reasons, naming="before rates.proto changed" if reasons else "")
+
+
 @pytest.mark.skipif(not shutil.which("cc") or os.name == "nt", reason="needs a C compiler")
 def test_an_old_build_proves_nothing_and_a_new_one_excuses_nothing(project):
     def build():
