@@ -112,6 +112,30 @@ def test_tests_of_many_kinds_are_shown_able_to_fail(project):
     assert project.ask("never-red")["tests"] == ["test_app.py::test_fixture"]
 
 
+def test_a_property_is_shown_able_to_fail_without_shrinking_its_example(project):
+    tests = """\
+import os, pytest
+from hypothesis import given, settings, strategies
+import app
+
+@given(strategies.integers(max_value=-1))
+def test_refused(number):
+    with pytest.raises(ValueError):
+        app.check(number)
+
+@settings(max_examples=5)
+@given(strategies.integers())
+def test_settings(number):
+    own = test_settings._hypothesis_internal_use_settings
+    assert own.max_examples == 5
+    assert ("shrink" in [phase.name for phase in own.phases]) != ("TAUSIK_TRIAL" in os.environ)
+    assert app.check(abs(number)) == abs(number)
+"""
+    code = "def check(number):\n    if number < 0:\n        raise ValueError\n    return number\n"
+    project.write({"app.py": code, "test_app.py": tests})
+    assert [test["how"] for test in prove(project.adopt(), "test_app.py").values()] == ["sabotage"] * 2
+
+
 def test_altered_code_harms_nothing(project, tmp_path):
     victim = tmp_path / "outside/victim"
     victim.parent.mkdir()
@@ -143,6 +167,35 @@ def test_named_programs_and_addresses_can_be_allowed(project):
         assert "run the program git" in prove(project, "test_app.py::test_program")["test_program"]["detail"]
         project.write({"tausik.toml": f"[prove]\nprograms = ['git']\naddresses = ['localhost:{port}']\n"})
         assert {test["how"] for test in prove(project, "test_app.py").values()} == {"sabotage"}
+
+
+def test_a_test_may_talk_to_its_own_server_and_to_no_other(project):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        tests = f"""\
+import asyncio, socket
+import app
+
+def test_own():
+    async def talk():
+        async with await asyncio.start_server(app.greet, "127.0.0.1", 0) as server:
+            reader, writer = await asyncio.open_connection("localhost", server.sockets[0].getsockname()[1])
+            return await reader.read()
+    assert asyncio.run(talk()) == b"hello"
+
+def test_other():
+    with socket.socket(type=socket.SOCK_DGRAM) as same_port, socket.create_server(("127.0.0.1", 0)):
+        same_port.bind({other.getsockname()})
+        socket.create_connection({other.getsockname()}).close()
+    assert app.word() == b"hello"
+"""
+        code = "def word():\n    return b'hello'\nasync def greet(_, out):\n    out.write(word())\n    out.close()\n"
+        project.write({"app.py": code, "test_app.py": tests})
+        project.adopt().edit("app.py", "b'hello'", "b'hel' + b'lo'")
+        found = prove(project, "test_app.py")
+    assert {name: test["how"] for name, test in found.items()} == {
+        "test_own": "sabotage",
+        "test_other": "could-not-run",
+    }
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="HOME is USERPROFILE there")
