@@ -1,15 +1,21 @@
 """Tests that ran on an earlier build of the project, or an earlier install, say nothing of its present content."""
 
 import filecmp
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Set
+from contextlib import suppress
+from pathlib import Path
 
 from tausik.gates.api import Change
 from tausik.git.checkout import lent_files
+from tausik.selection.index import cache_folder, make_cache_folder
 from tausik.selection.places import PROJECT, Places, is_test_code
+from tausik.store.home import write_whole
 
 COMPILED = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90")
 _BINARIES = (".so", ".pyd", ".dylib", ".dll")
+_BUILDS = "builds.json"
 
 
 def _compiled(paths: Iterable[str]) -> list[str]:
@@ -39,14 +45,41 @@ def outdated(change: Change, loaded: Iterable[str], copies: Mapping[str, str]) -
         )
     own = (file for file in files if file in copies or (places.holds(file) and places.owner(file) == PROJECT))
     newest = max((file for file in own if file.endswith(_BINARIES)), key=_written, default=None)
-    # Nothing but the time ties a binary to its sources, so this goes by it, as build tools do.
-    for source in _compiled(change.existing):
-        if newest and _written(places.path(source)) > _written(newest) > 0:
-            return (
-                f"{source} was changed after {places.name(newest)} was built. "
-                "Build again, or `touch` the latter if it is not made from that file"
-            )
+    if newest and _written(newest) and (source := _newer_source(change, places, newest)):
+        return (
+            f"{source} was changed after {places.name(newest)} was built. "
+            "Build again, or `touch` the latter if it is not made from that file"
+        )
     return None
+
+
+def _newer_source(change: Change, places: Places, binary: str) -> str | None:
+    """Nothing but the time ties a binary to its sources, so a new one goes by it, as build tools do.
+
+    What the sources held then is noted, and judges it from there on: a stash or a switch of branch moves their times.
+    """
+    sources = {path: change.content.files[path] for path in _compiled(change.content.files)}
+    name, built = places.name(binary), _written(binary)
+    builds = _read_builds(cache_folder(change.root) / _BUILDS)
+    match builds.get(name):
+        case [when, dict(made_from)] if when == built:
+            return next((path for path, entry in sources.items() if made_from.get(path) != entry), None)
+    # A pull or an undo outdates a build too. But one that was unpacked here keeps its old time, so it has to have come
+    # before the source did; and git writes a tracked one with its sources, in any order.
+    arrived = max(built, os.stat(binary).st_ctime_ns)
+    changed = set(change.paths)
+    for path in sorted(changed & sources.keys() if name in change.content.files else sources):
+        if _written(places.path(path)) > (built if path in changed else arrived):
+            return path
+    with suppress(OSError):
+        write_whole(make_cache_folder(change.root) / _BUILDS, json.dumps(builds | {name: [built, sources]}).encode())
+    return None
+
+
+def _read_builds(notes: Path) -> dict[str, object]:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads(notes.read_bytes()))
+    return {}
 
 
 def _differing(change: Change, places: Places, loaded: Set[str], copies: Mapping[str, str]) -> Iterator[str]:

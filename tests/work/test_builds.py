@@ -10,6 +10,9 @@ import pytest
 
 from projects import SHOP
 from scratch import write
+from tausik.gates.api import Change
+from tausik.git.content import Content
+from tausik.proof.builds import outdated
 from tausik.proof.installed import installed_copies
 
 FEE = "tests/test_shipping.py::test_fee"
@@ -92,6 +95,74 @@ def test_a_file_generated_from_the_change_excuses_no_failure(shop, changed, reas
     shop.adopt().start()
     shop.write({changed: "6"})
     shop.close_by_hand().refused(*reasons, naming="before rates.proto changed" if reasons else "")
+
+
+class Library:
+    """A project whose tests loaded lib.so, which is built from lib.c."""
+
+    def __init__(self, root):
+        self.root, self.binary, self.files = root, root / "lib.so", {}
+
+    def write(self, text):
+        (self.root / "lib.c").write_text(text)
+        self.files["lib.c"] = f"100644 {text}"
+        # The file system's clock may be too coarse to tell this from the build before it.
+        later = self.binary.stat().st_ctime_ns + 1 if self.binary.exists() else 1
+        os.utime(self.root / "lib.c", ns=(later, later))
+
+    def build(self):
+        self.binary.write_text("")
+        later = (self.root / "lib.c").stat().st_mtime_ns + 1
+        os.utime(self.binary, ns=(later, later))
+
+    def objection(self):
+        """Nothing differs from the baseline, as after a pull or an undo."""
+        content = Content(self.root, dict(self.files))
+        return outdated(Change(content, content, []), [str(self.binary)], {})
+
+
+@pytest.fixture
+def library(tmp_path):
+    made = Library(tmp_path)
+    made.write("one")
+    made.build()
+    return made
+
+
+@pytest.mark.parametrize("has_run", [True, False])
+def test_a_pull_outdates_a_build(library, has_run):
+    assert not (has_run and library.objection())
+    library.write("two")
+    assert library.objection().startswith("lib.c was changed after lib.so was built")
+    library.build()
+    assert library.objection() is None
+
+
+def test_a_source_that_is_put_back_needs_no_build(library):
+    assert library.objection() is None
+    library.write("two")
+    assert library.objection()
+    library.write("one")
+    assert library.objection() is None
+
+
+def test_a_build_that_was_unpacked_after_the_checkout_holds(library):
+    os.utime(library.root / "lib.c", (2, 2))
+    os.utime(library.binary, (1, 1))
+    assert library.objection() is None
+
+
+def test_a_tracked_build_holds_whichever_file_git_wrote_first(library):
+    library.files["lib.so"] = "100644 built"
+    library.write("one")
+    assert library.objection() is None
+
+
+@pytest.mark.parametrize("text", ["", "[1]", '{"lib.so": 1}'])
+def test_damaged_notes_of_builds_leave_the_times_to_judge(library, text):
+    write(library.root, {".tausik/cache/builds.json": text})
+    library.write("two")
+    assert library.objection()
 
 
 @pytest.mark.skipif(not shutil.which("cc") or os.name == "nt", reason="needs a C compiler")
