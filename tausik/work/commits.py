@@ -34,7 +34,8 @@ def verify(root: Path, staged: Staged, hidden: Callable[[], Sequence[str]]) -> A
     head = of_commit(root, staged.head)
     inquiry = StagedInquiry(Change(content, head, content.differences(head)))
     verdicts = inquiry.verdicts_on(_own_change(staged, content, head, ()))
-    reasons = [*rules.tests(inquiry), *inquiry.left_out(hidden() if inquiry.suite.failures else ())]
+    aside = hidden() if inquiry.suite.failures or inquiry.unproven else ()
+    reasons = [*inquiry.made_from_unstaged(aside)] or [*rules.tests(inquiry), *inquiry.left_out(aside)]
     _refuse([*(reasons if inquiry.needs_tests else ()), *blocked_by(verdicts)])
     return Admitted(capped(inquiry.old_reds), [verdict for verdict in verdicts if not verdict.is_fine])
 

@@ -82,6 +82,14 @@ class StagedInquiry(CommitInquiry):
     def past(self) -> Past:
         return find_past(self.edits, self.suite, reds_only=True)
 
+    def made_from_unstaged(self, hidden: Sequence[str]) -> Iterator[Reason]:
+        """To build or install again would not help: that takes the unstaged edits in, and the commit does not."""
+        cause = (self.unproven or "").partition(". ")[0]
+        if path := next((path for path in hidden if f" {path} " in f" {cause}"), None):
+            message = f"the tests cannot run on what is staged, since {path} has unstaged changes"
+            fix = "Stage them; or put them aside with `git stash --keep-index`, and build or install again."
+            yield Reason("not-staged", message, fix, [cause])
+
     def verdicts_on(self, change: Change) -> list[Verdict]:
         """Without the gates that the other hook runs."""
         gates = [one for one in in_force(self._declared, self.settings).values() if COMMIT not in one.gate.trigger]

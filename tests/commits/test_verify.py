@@ -31,6 +31,14 @@ def test_an_untracked_file_does_not_lead_past_an_outdated_build(hooked):
     hooked.try_commit().passed()
 
 
+def test_a_build_of_unstaged_edits_is_not_mended_by_building_again(hooked):
+    hooked.write({"lib.c": "staged\n", ".gitignore": "__pycache__/\n*.so\n"})
+    hooked.append("tests/test_tax.py", "\n\ndef test_library():\n    open('lib.so').close()\n")
+    hooked.git("add", "-A")
+    hooked.write({"lib.c": "unstaged\n", "lib.so": ""})
+    hooked.try_commit().refused("not-staged", "lib.c has unstaged changes", "git stash --keep-index")
+
+
 def test_partial_staging(either):
     either.edit("tests/test_tax.py", "== 5", "== 6")
     either.git("add", "tests")
