@@ -75,6 +75,9 @@ class Edits:
                 found = [test] if test in passing else self._inheriting(name, passing)
                 if found and (name not in before or before.form(name) != after.form(name)):
                     changed += found
+            # No function here spells out what a new class inherits, or what a library makes, as of a state machine.
+            new = _bound(after) - _bound(before)
+            changed += [test for test in passing if file_of(test) == path and name_in_file(test).split("::")[0] in new]
         return list(dict.fromkeys(changed))
 
     def _inheriting(self, name: str, tests: Iterable[str]) -> list[str]:
@@ -126,6 +129,10 @@ def _has_code(function: Function) -> bool:
     )
 
 
+def _bound(source: Source) -> set[str]:
+    return {word for statement in source.statements for word in binds(statement)}
+
+
 def _defined(source: Source) -> Iterator[str]:
-    yield from (word for statement in source.statements for word in binds(statement))
+    yield from _bound(source)
     yield from (function.name for _, function in functions(source.statements))

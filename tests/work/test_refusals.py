@@ -299,6 +299,18 @@ def test_a_test_in_a_mixin_is_offered_under_the_id_that_it_runs_by(adopted):
     adopted.close("tests/mixins.py::Rates::test_food").refused("bad-citation", naming=f"did you mean {runs_as}?")
 
 
+def test_a_test_that_a_new_class_inherits_is_offered(adopted):
+    base = "class Rates:\n    def test_food(self):\n        assert self.rate == 5\n"
+    heir = "\n\nclass Test{}(Rates):\n    rate = 5\n"
+    adopted.write({"tests/mixins.py": base, "tests/test_rates.py": "from tests.mixins import Rates\n"})
+    adopted.append("tests/test_rates.py", heir.format("Old"))
+    adopted.commit()
+    adopted.start()
+    adopted.append("tests/test_rates.py", heir.format("New"))
+    fix = adopted.close().reasons["no-evidence"]["fix"]
+    assert fix.endswith("job --evidence 'AC-1: tests/test_rates.py::TestNew::test_food'")
+
+
 def test_a_reopened_task_needs_new_evidence(working):
     working.call("task", "log", "job", "AC-1: manual: read it")
     working.close().closed()
