@@ -13,7 +13,7 @@ from tausik.proof.trial.mutants import LIKELY, ONE_LINE, alterations, targets
 from tausik.proof.trial.orders import Orders
 from tausik.proof.trial.start import Report, try_guarded
 from tausik.reasons import counted
-from tausik.selection.syntax.module import FUNCTIONS
+from tausik.selection.syntax.module import FUNCTIONS, functions
 from tausik.selection.syntax.statements import binds
 
 SEEN_RED, ON_BASELINE, SABOTAGE = "seen-red", "baseline", "sabotage"
@@ -80,7 +80,9 @@ def _mutants(sound: Report, named: set[str], edits: Edits) -> Iterator[Mutant]:
         if lines == [0] and not _may_define(edits, path, named):
             continue
         changed_lines = edits.lines(path)
-        for line, target in targets(edits.after(path).statements).items():
+        statements = edits.after(path).statements
+        qualified = {function.lineno: name for name, function in functions(statements)}
+        for line, target in targets(statements).items():
             name = min(binds(target), default="")
             is_function = isinstance(target, FUNCTIONS)
             if not (line in lines if is_function else name in named and not _is_alias(target)):
@@ -92,7 +94,7 @@ def _mutants(sound: Report, named: set[str], edits: Edits) -> Iterator[Mutant]:
                 # Every function gets its likeliest tries before any gets its last.
                 stage = 0 if is_promising and closeness < 3 else 1 if rank == LIKELY or closeness < 3 else 2
                 order = (stage, closeness, rank, not is_function, first_call.get((path, line), 0), number)
-                yield Mutant(order, f"{path}::{name} {says}", (path, line, number))
+                yield Mutant(order, f"{path}::{qualified.get(target.lineno, name)} {says}", (path, line, number))
 
 
 def _may_define(edits: Edits, path: str, names: set[str]) -> bool:

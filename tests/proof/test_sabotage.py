@@ -104,9 +104,9 @@ def test_tests_of_many_kinds_are_shown_able_to_fail(project):
     project.write({"app.py": CODE, "test_app.py": TESTS})
     project.adopt().run().expect()
     assert len(project.ask("never-red")["tests"]) == 13
-    assert {
-        name: test["how"] for name, test in prove(project, "test_app.py").items() if test["how"] != "sabotage"
-    } == {}
+    proven = prove(project, "test_app.py")
+    assert {name: test["how"] for name, test in proven.items() if test["how"] != "sabotage"} == {}
+    assert "app.py::Cart." in proven["test_fixture"]["detail"]
     assert project.ask("never-red")["tests"] == []
     project.edit("test_app.py", "cart.add(1)", "cart.add(0 + 1)")
     assert project.ask("never-red")["tests"] == ["test_app.py::test_fixture"]
