@@ -24,7 +24,17 @@ class Finished(NamedTuple):
     output: str  # the end of it
 
     def tail(self, count: int = 20) -> tuple[str, ...]:
-        return tuple(line for line in self.output.splitlines() if line.strip())[-count:]
+        """Of a Python that crashed, the start of its dump instead: the end names neither the cause nor the place."""
+        _, crashed, dump = self.output.rpartition("Fatal Python error: ")
+        if not (crashed and self.code):
+            return _lines(self.output)[-count:]
+        cause, _, stacks = dump.partition("\n")
+        _, current, frames = stacks.partition("Current thread 0x")
+        return (crashed + cause, *_lines(frames.partition("\n")[2] if current else stacks))[:count]
+
+
+def _lines(text: str) -> tuple[str, ...]:
+    return tuple(line for line in text.splitlines() if line.strip())
 
 
 def search_path() -> str:

@@ -33,6 +33,11 @@ def run_pending(root: Path, *tests: str) -> processes.Finished:
     return processes.run([*verify_command(root), "--color=no", *tests], root, pytest_variables())
 
 
+def last_words(done: processes.Finished, count: int) -> tuple[str, ...]:
+    killed = [f"pytest was killed by signal {-done.code}"] if done.code and done.code < 0 else []
+    return (*killed, *done.tail(count))
+
+
 def why_unproven(done: processes.Finished) -> str | None:
     """In pytest's summary's words, if a run that went to its end was not made on the content."""
     said = (line.removeprefix(PROVES_NOTHING) for line in done.output.splitlines() if line.startswith(PROVES_NOTHING))

@@ -15,7 +15,7 @@ from tausik.gates.verdicts import Verdict
 from tausik.gates.weakening import standing_weakenings, weakenings
 from tausik.git.content import Content, of_work_tree
 from tausik.proof.edits import Edits
-from tausik.proof.launch import run_pending, why_unproven
+from tausik.proof.launch import last_words, run_pending, why_unproven
 from tausik.proof.losses import Losses
 from tausik.proof.past import Past, find_past, recorded_past
 from tausik.proof.suites import NO_RUN, PASSED, file_of, function_of, suite_on
@@ -112,7 +112,7 @@ class Inquiry:
         # A test may write a file that git does not ignore. The second run finds it there, and reuses the result.
         for _ in range(2):
             done = run_pending(self.root)
-            self.output, self.unproven = done.tail(8), why_unproven(done)
+            self.output, self.unproven = last_words(done, 8), why_unproven(done)
             before, tree = tree, of_work_tree(self.root)
             self.restless = tree.differences(before)
             if not self.restless:

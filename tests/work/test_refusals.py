@@ -1,6 +1,7 @@
 """What a hurried user tries. Each is refused, and for the right reason."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 
@@ -309,6 +310,17 @@ def test_a_test_that_a_new_class_inherits_is_offered(adopted):
     adopted.append("tests/test_rates.py", heir.format("New"))
     fix = adopted.close().reasons["no-evidence"]["fix"]
     assert fix.endswith("job --evidence 'AC-1: tests/test_rates.py::TestNew::test_food'")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+@pytest.mark.parametrize(
+    ("signal", "said"), [(11, ["Segmentation fault", "in test_crash"]), (9, ["pytest was killed by signal 9"])]
+)
+def test_a_crash_of_the_interpreter_is_named(working, signal, said):
+    test = "import os\nimport resource\n\n\ndef test_crash():\n    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n"
+    working.write({"tests/test_crash.py": f"{test}    os.kill(os.getpid(), {signal})\n"})
+    details = " ".join(working.close_by_hand().reasons["not-proven"]["details"])
+    assert [words for words in said if words not in details] == []
 
 
 def test_a_reopened_task_needs_new_evidence(working):
