@@ -14,15 +14,17 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 Table = dict[str, Any]
+Version = tuple[int, ...]
 Finding = tuple[str, str]  # verdict, detail
 
 WORST_FIRST = ["BROKEN CASE", "CRASH", "MISSED", "FALSE", "WASTE", "EXIT", "skipped", "ok"]
 SHARED_KEYS = {"args", "env", "script", "git"}
-CASE_KEYS = SHARED_KEYS | {"name", "why", "needs", "files", "step"}
+CASE_KEYS = SHARED_KEYS | {"name", "why", "needs", "python", "files", "step"}
 STEP_KEYS = SHARED_KEYS | {"write", "edit", "delete", "move", "breaks", "must_run", "must_not_run"}
 DEFAULT_FILES = {"app/__init__.py": "", "pytest.ini": "[pytest]\n", ".gitignore": "/.*\n!/.gitignore\n__pycache__/\n"}
 GIT = ["git", "-c", "user.name=cases", "-c", "user.email=cases@example.invalid"]
@@ -128,10 +130,23 @@ def judge(step: Table, tool: Run, oracle: Run) -> Iterator[Finding]:
         yield "EXIT", f"exit {tool.code} where plain pytest exits 0"
 
 
+@cache
+def version_of(python: str) -> Version:
+    asked = [python, "-Sc", "import sys; print(*sys.version_info[:2], sep='.')"]
+    return as_version(subprocess.run(asked, check=True, capture_output=True, text=True).stdout)
+
+
+def as_version(text: str) -> Version:
+    return tuple(map(int, text.split(".")))
+
+
 def play(case: Table, options: argparse.Namespace, tmp: Path) -> Iterator[Finding]:
     """Build the project, prime the selector, then judge every step."""
     if unknown := (set(case) - CASE_KEYS).union(*(set(step) - STEP_KEYS for step in case["step"])):
         raise ValueError(f"unknown keys {sorted(unknown)}")
+    if "python" in case and version_of(options.python) < as_version(case["python"]):
+        yield "skipped", f"needs Python {case['python']}"
+        return
     for module in case.get("needs", []):
         if subprocess.run([options.python, "-c", f"import {module}"], check=False, capture_output=True).returncode:
             yield "skipped", f"needs {module}"

@@ -40,7 +40,18 @@ _UNSEEN_VARIABLES = (
 )
 # The parts of an xdist worker's spec that give it another machine, interpreter or variable. Not a port.
 _ELSEWHERE = re.compile(r"(?:ssh=|python=|env:).*?(?=//|$)|socket=(?!127\.|localhost:)[^:]+").findall
-_INTERPRETER_FLAGS = ("optimize", "bytes_warning", "dev_mode", "utf8_mode", "warn_default_encoding")
+_INTERPRETER_FLAGS = (
+    "optimize",
+    "bytes_warning",
+    "dev_mode",
+    "utf8_mode",
+    "warn_default_encoding",
+    "int_max_str_digits",
+    "lazy_imports",
+    "context_aware_warnings",
+    "thread_inherit_context",
+    "gil",
+)
 
 
 class Scope(NamedTuple):
@@ -109,7 +120,7 @@ def machine(places: Places, variables: Mapping[str, str]) -> str:
 
 def _machine(places: Places, variables: Mapping[str, str]) -> dict[str, str]:
     build = [sys.version, sys.platform, getattr(sys.implementation, "_multiarch", "")]
-    flags = [getattr(sys.flags, name) for name in _INTERPRETER_FLAGS]
+    flags = [getattr(sys.flags, name, None) for name in _INTERPRETER_FLAGS]
     unseen = {f"${name}": places.without_places(variables[name]) for name in _UNSEEN_VARIABLES if name in variables}
     return {
         name: digest(value)

@@ -28,6 +28,7 @@ class Running:
         self._outcome: str | None = None
         self._fixtures: set[int] = set()
         self._prepares = False
+        self._modules_before = 0
         self._shared: dict[str, dict[object, str]] = defaultdict(dict)  # fixture name -> its live instances' keys
         self._tearing_down: list[object] = []
         self._definitions: dict[tuple[object, str], list[int]] = {}
@@ -37,6 +38,7 @@ class Running:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         self._outcome, self._fixtures = None, set()
+        self._modules_before = len(self._recorder.entered_modules)
         self._recorder.begin(is_test=True)
         started = _clock()
         try:
@@ -108,6 +110,8 @@ class Running:
 
     def _note_result(self, item: pytest.Item, needs: set[int], seconds: float) -> None:
         prepares = self._recorder.keeping.leftovers.found() or self._prepares
+        first_imports = self._recorder.entered_modules[self._modules_before :]
+        prepares = prepares or any(map(self._recorder.has_effects, first_imports))
         products = self._recorder.products
         if self._outcome is None or item not in self._identities:
             return

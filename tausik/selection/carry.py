@@ -45,7 +45,10 @@ class Carried:
         self.everything, self.marks = impact.everything, impact.marks
         if self.everything:
             return
-        self.doubts = {path: self._importers(path, cause) for path, cause in impact.doubts.items()}
+        self.doubts = {
+            path: self._importers(impact.lazy.failing_with(path), cause.then(f"importing {path} may fail"))
+            for path, cause in impact.doubts.items()
+        }
         self.drop(impact.marks)
         inputs = self.generation.inputs
         for key in changed:
@@ -111,9 +114,10 @@ class Carried:
             tests[nodeid] = result._replace(outcome=PENDING, needs=b"") if affected else result
         return record._replace(tests=tests, views={} if whole or marks.touches(record.watched) else record.views)
 
-    def _importers(self, path: str, cause: Cause) -> Marks:
+    def _importers(self, paths: set[str], cause: Cause) -> Marks:
         marks = Marks()
-        marks.mark(nodes.IMPORT + path, cause.then(f"importing {path} may fail"))
+        for path in paths:
+            marks.mark(nodes.IMPORT + path, cause)
         while marks.fresh:
             fresh, marks.fresh = marks.fresh, set()
             for key, needs in self.generation.scopes.items():

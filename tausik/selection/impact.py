@@ -6,10 +6,12 @@ import ast
 import posixpath
 import sys
 from collections.abc import Callable, Iterator
+from copy import copy
 
 from tausik.selection import nodes
 from tausik.selection.causes import Cause, change_of, fact
 from tausik.selection.fingerprints import ABSENT, UNKNOWN, Fingerprints
+from tausik.selection.lazy import LazyImports
 from tausik.selection.marks import Marks
 from tausik.selection.names import Names
 from tausik.selection.places import Places, stem
@@ -39,6 +41,7 @@ class Impact:
         sources = (key[len(nodes.SOURCE) :] for key in generation.inputs if key.startswith(nodes.SOURCE))
         self._corpus = corpus or Corpus(places, sources)
         self._names = Names(places, generation, self._corpus, self.marks, by_member=by_member)
+        self.lazy = LazyImports(generation, self._corpus, self.marks, self._names)
         self._reread: set[str] = set()
 
     @property
@@ -62,22 +65,27 @@ class Impact:
                 self.marks.mark(key, change_of(key))
             if self._reaches_session():
                 return
+        self.lazy.follow_doubts()
         while (self.marks.fresh or self._names.step()) and not self._reaches_session():
             while self._names.step():
                 if self._reaches_session():
                     return
             self._pass_on()
+            self.lazy.follow_doubts()
         self._reaches_session()
 
     def _reaches_session(self) -> bool:
         session = self._generation.scopes.get(nodes.SESSION, b"")
         if self.everything is None and self.marks.touches(session):
             self.everything = self.marks.explain("the whole session", session)
+        if self.everything is None and nodes.LAZINESS in self.marks:
+            self.everything = self.marks.causes[nodes.node(nodes.LAZINESS)][1]
         return self.everything is not None
 
     def _pass_on(self) -> None:
         """Shared work that depends on something affected is affected too."""
         fresh, self.marks.fresh = self.marks.fresh, set()
+        self.lazy.pass_on(fresh)
         for key, needs in self._generation.scopes.items():
             if fresh.isdisjoint(unpack(needs)):
                 continue
@@ -176,6 +184,7 @@ class Impact:
         for statement in diff.redocumented:
             names.statement(path, statement, _edit_of(path, statement, "has a new docstring"), only_docstring=True)
         self._apply_rebinding(path, diff, old, new)
+        self.lazy.edited(path, old, new)
         if posixpath.basename(path) == "conftest.py" and nodes.IMPORT + path in self.marks:
             self.everything = self.marks.causes[nodes.node(nodes.IMPORT + path)][1]
 
@@ -236,12 +245,7 @@ class Impact:
 
     def _is_loaded_first(self, path: str) -> bool:
         """Before any test file: by a conftest file or a plugin."""
-        scopes = self._generation.scopes
-        imports = {nodes.node(key): key for key in scopes if key.startswith(nodes.IMPORT)}
-        reached = [nodes.SESSION]
-        for key in reached:
-            reached += [imports.pop(number) for number in unpack(scopes.get(key, b"")) if number in imports]
-        return nodes.IMPORT + path in reached
+        return path in self._generation.imported_by([nodes.SESSION])
 
     def _is_quiet(self, path: str, seen: set[str]) -> bool:
         """Whether importing it, and all that it imports in turn, does nothing but bind names."""
@@ -283,11 +287,10 @@ def _is_import(statement: ast.stmt) -> bool:
 def _imports_apart(edited: list[ast.stmt]) -> list[ast.stmt]:
     apart: list[ast.stmt] = []
     for statement in edited:
-        if isinstance(statement, ast.Import):
-            apart += [ast.copy_location(ast.Import([alias]), statement) for alias in statement.names]
-        elif isinstance(statement, ast.ImportFrom):
-            module, level = statement.module, statement.level
-            apart += [ast.copy_location(ast.ImportFrom(module, [alias], level), statement) for alias in statement.names]
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            for alias in statement.names:
+                apart.append(single := copy(statement))
+                single.names = [alias]
         else:
             apart.append(statement)
     return apart

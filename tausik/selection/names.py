@@ -13,15 +13,17 @@ from tausik.selection.marks import Marks
 from tausik.selection.members import Members
 from tausik.selection.objects import Objects
 from tausik.selection.places import Places, stem
+from tausik.selection.record.laziness import SETTERS
 from tausik.selection.stored import Generation
 from tausik.selection.syntax import statements
+from tausik.selection.syntax.classes import SEES_HINTS
 from tausik.selection.syntax.corpus import Corpus, Reader
 from tausik.selection.syntax.diff import Pair
 from tausik.selection.syntax.module import Function, functions
 
 # Python or pytest looks these up in a module by itself.
 _IS_MAGIC = re.compile(
-    r"__(getattr|dir|path|test|package|name)__|pytest_\w+|pytestmark|collect_ignore\w*|load_tests"
+    r"__(getattr|dir|path|test|package|name|lazy_modules)__|pytest_\w+|pytestmark|collect_ignore\w*|load_tests"
     r"|(setup|teardown)_(module|function)|(setUp|tearDown)Module"
 ).fullmatch
 _MOST_NAMES = 400  # following more would take longer than running the importers
@@ -93,8 +95,11 @@ class Names:
             self.name(path, name, cause)
         for qualname, _ in functions([statement]):
             self._marks.mark(f"{nodes.CODE}{path}::{qualname}", cause)
-        if self._corpus.mentions(path, statement).has_lambda:
+        mentions = self._corpus.mentions(path, statement)
+        if mentions.has_lambda:
             self._marks.mark(f"{nodes.CODE}{path}::{nodes.LAMBDAS}", cause)
+        if any(name[-1] in SETTERS for name in mentions.chains) and not isinstance(statement, ast.ImportFrom):
+            self._marks.mark(nodes.LAZINESS, cause.then(f"{path}:{statement.lineno} decides which imports are lazy"))
         has_effect = statements.has_effect(statement)
         module = self._corpus.module(path) if has_effect else None
         if module and (completed := statements.completed_definition(statement, module.statements)):
@@ -152,7 +157,7 @@ class Names:
                     self.statement(path, statement, reached)
             else:
                 self.function(path, statement, qualname, function, cause.then(f"{path}::{qualname} uses {what}"))
-                if what in mentions.hinted and any(map(self._corpus.holding, ("get_type_hints", "__annotations__"))):
+                if what in mentions.hinted and any(map(self._corpus.holding, SEES_HINTS)):
                     self._annotated(path, statement, cause.then(f"{path}::{qualname} is annotated with {what}"))
 
     def _annotated(self, path: str, statement: ast.stmt, cause: Cause) -> None:

@@ -34,6 +34,7 @@ SURFACE = "surface:"  # the module served code that we cannot read, such as `pyt
 WHOLE = "whole:"  # the module was imported before recording began
 LISTED = "listed:"  # dir() was called on a class of this name, on a subclass or on an instance
 LOOKUP = "lookup:"  # an import of this name failed
+LAZINESS = "laziness:"  # how the session chooses the imports that are lazy; with "all", it makes them all so
 
 # Shared work: each has dependencies of its own, and passes them on to whoever uses its result.
 IMPORT = "import:"

@@ -6,6 +6,8 @@ from array import array
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from tausik.selection import nodes
+
 PENDING, FAILED = "pending", "failed"
 REUSABLE = frozenset({"passed", "skipped", "xfailed", "xpassed"})
 OWN_RESULT = "()"  # the state of a keeper that a decorator caches
@@ -75,3 +77,11 @@ class Generation(NamedTuple):
     @classmethod
     def empty(cls, context: dict[str, str]) -> Generation:
         return cls(context, {}, {}, {}, {}, {}, {}, {})
+
+    def imported_by(self, scopes: Iterable[str]) -> set[str]:
+        """The modules that this shared work was seen to import, at any depth. An import counts as its own."""
+        imports = {nodes.node(key): key for key in self.scopes if key.startswith(nodes.IMPORT)}
+        reached = list(scopes)
+        for key in reached:
+            reached += [imports.pop(number) for number in unpack(self.scopes.get(key, b"")) if number in imports]
+        return {nodes.split(key)[1] for key in reached if key.startswith(nodes.IMPORT)}

@@ -27,6 +27,8 @@ def test_the_cases_are_found():
 def test_case(case):
     if time.time() > float(os.environ.get("TAUSIK_TEST_DEADLINE", "inf")):
         pytest.skip("CI is out of time")
+    if sys.version_info < run_cases.as_version(case.get("python", "3")):
+        pytest.skip(f"needs Python {case['python']}")
     plugins = ["-ptausik", *(f"-p{PLUGINS[name]}" for name in case.get("needs", []) if name in PLUGINS)]
     variables = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **case.get("env", {})}
     options = argparse.Namespace(python=sys.executable, flag=["--tausik"], setup=None, verbose=True)

@@ -7,6 +7,7 @@ from types import CodeType, FrameType
 
 from tausik.proof.trial.orders import EXECUTED, FOLDER, STOPPED, answer, received
 from tausik.selection.places import PROJECT, Places, absolute
+from tausik.selection.record.eager import resolve_own_imports
 
 
 class Tracer:
@@ -51,6 +52,7 @@ def start() -> None:
             from tausik.proof.trial.mutants import install
 
             install(orders.root, *orders.mutant)
+        resolve_own_imports()
         if orders.traces:
             tracer = Tracer()
             threading.setprofile(tracer)

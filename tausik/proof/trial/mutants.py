@@ -17,6 +17,7 @@ from tausik.selection.syntax.module import FUNCTIONS, Function, all_statements, 
 # A value that is merely wrong gets to a check, where a missing one may crash the test first. So those come first.
 LIKELY, ONE_LINE, LAST_RESORT = range(3)
 _SPOIL, _HOLLOW = "__tausik_spoil__", "__tausik_hollow__"
+_MAPPINGS = (dict, getattr(builtins, "frozendict", dict))
 _Valued = ast.Return | ast.Yield | ast.Assign | ast.AnnAssign
 
 
@@ -111,13 +112,14 @@ def spoil(value: Any, depth: int = 3) -> Any:
         return "altered" if isinstance(value, str) else b"altered"
     if kind in (list, tuple, set, frozenset) and depth:
         return kind([spoil(one, depth - 1) for one in value] or ["altered"])
-    if kind is dict and depth:
-        return {key: spoil(one, depth - 1) for key, one in value.items()} or {"altered": True}
+    if kind in _MAPPINGS and depth:
+        return kind({key: spoil(one, depth - 1) for key, one in value.items()} or {"altered": True})
     return value
 
 
 def hollow(value: Any) -> Any:
-    return type(value)() if type(value) in (bool, int, float, str, bytes, list, tuple, set, frozenset, dict) else None
+    kind = type(value)
+    return kind() if kind in (bool, int, float, str, bytes, list, tuple, set, frozenset, *_MAPPINGS) else None
 
 
 def _is_call(value: ast.expr) -> bool:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # The warnings module skips frames whose file name has these two words, so `stacklevel` still finds the importer.
 _INVISIBLE_FILE = "<tausik importlib _bootstrap>"
 # These open files from C, where no audit event tells of it.
-_NATIVE_READERS = frozenset(
+NATIVE_READERS = frozenset(
     {"lxml", "h5py", "tables", "netCDF4", "pyarrow", "polars", "duckdb", "apsw", "cv2", "av", "soundfile", "fitz"}
     | {"pymupdf", "rasterio", "fiona", "pyogrio", "geopandas", "osgeo", "xarray", "pysam", "onnxruntime"}
     | {"tensorflow", "safetensors", "tokenizers", "sentencepiece"}
@@ -94,7 +94,7 @@ class ImportSensor:
         usual = namespace and (local_names is None or local_names is namespace) and type(fromlist) is not list
         if not usual and not _is_at_import_statement(self._sensors.caller()):
             self._computed(_resolve(name, package, level))
-        if name.partition(".")[0] in _NATIVE_READERS and self._sensors.blame(self._sensors.caller())[0] == PROJECT:
+        if name.partition(".")[0] in NATIVE_READERS and self._sensors.blame(self._sensors.caller())[0] == PROJECT:
             self._sensors.listener.note(nodes.DATA)
         statement = (name, package, level, tuple(fromlist or ()))
         keys = self._statements.get(statement)

@@ -7,6 +7,7 @@ is made on source text, as it is needed in the middle of a call and parsing woul
 from __future__ import annotations
 
 import re
+import sys
 from array import array
 from contextvars import ContextVar
 from inspect import CO_ASYNC_GENERATOR, CO_GENERATOR
@@ -16,6 +17,7 @@ from types import CodeType, FrameType, ModuleType
 from typing import NamedTuple
 
 from tausik.selection.places import PROJECT, Places
+from tausik.selection.record.eager import LAZY_IMPORT
 from tausik.selection.record.imports import module_file
 from tausik.selection.stored import OWN_RESULT
 
@@ -199,7 +201,12 @@ def _global_state(value: object, name: str, attributes: list[str], places: Place
         if not attributes or not filename or places.owner(filename) != PROJECT:
             return []
         name, *attributes = attributes
+        if name not in vars(value) and "__path__" in vars(value):  # a submodule that may still be waiting to load
+            return [name, *attributes]
         value = vars(value).get(name)
+    if type(value) is LAZY_IMPORT:  # it may be the object, or a module or class that holds it
+        source = repr(value).partition("'")[2].partition(".")[0].rstrip("'>")
+        return [] if source in sys.stdlib_module_names else [name, *attributes]
     if type(value) is ContextVar:
         return []
     return ["." + attributes[0]] if attributes and callable(value) and issubclass(type(value), type) else [name]

@@ -27,7 +27,7 @@ class Keeping:
     def __init__(self, sensors: Sensors, ledger: Ledger, source_of: Callable[[str], Source | None]) -> None:
         self.states: dict[str, tuple[str, ...]] = {}  # keeper -> what it writes
         self.keepers: dict[Site, tuple[str, Keeper]] = {}
-        self.lasting = Lasting(self._wake, self._memoized)
+        self.lasting = Lasting(self._wake, self.memoized)
         self.leftovers = Leftovers()
         self._sensors, self._tracer, self._ledger = sensors, sensors.tracer, ledger
         self._source_of = source_of
@@ -101,7 +101,7 @@ class Keeping:
             self._ledger.flush(rearm=False)
             self._ledger.scopes[key] = self._ledger.credited()
 
-    def _memoized(self, code: CodeType) -> None:
+    def memoized(self, code: CodeType) -> None:
         """Nothing in its own source says that a function was handed to a cache."""
         if self._sensors.places.owner(code.co_filename) == PROJECT and (keeper := of_own_result(code)):
             site = self._tracer.site(code)

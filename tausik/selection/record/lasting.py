@@ -9,12 +9,14 @@ from gc import get_referents
 from types import CodeType, FunctionType, MethodType, ModuleType
 from weakref import ref
 
+from tausik.selection.record.eager import LAZY_IMPORT
+
 _DEPTH = 5
 _WIDTH = 64  # a big table holds data, not services with caches of their own
 _MOST = 4096
 _CONTAINERS = (dict, list, set, tuple)
 _CACHED_FUNCTION = type(cache(print))
-_LEAVES = frozenset({str, bytes, int, float, bool, type(None), complex, ModuleType, CodeType, property})
+_LEAVES = frozenset({str, bytes, int, float, bool, type(None), complex, ModuleType, CodeType, property, LAZY_IMPORT})
 
 
 class Lasting:
@@ -56,7 +58,7 @@ class Lasting:
         kind = type(value)
         if kind in _LEAVES:
             return []
-        if code := _code_of(_filler(value)):
+        if code := code_of(_filler(value)):
             self._on_memoized(code)
         if value in self:
             return []
@@ -81,13 +83,13 @@ def _filler(value: object) -> object:
     return vars(defaultdict)["default_factory"].__get__(value) if issubclass(type(value), defaultdict) else None
 
 
-def _code_of(target: object) -> CodeType | None:
+def code_of(target: object) -> CodeType | None:
     if type(target) is FunctionType:
         return target.__code__
     if type(target) is MethodType:
-        return _code_of(target.__func__)
+        return code_of(target.__func__)
     if type(target) is partial:
-        return _code_of(target.func)
+        return code_of(target.func)
     if issubclass(type(target), type) and isinstance(target, type):
-        return _code_of(next(vars(base)["__init__"] for base in target.__mro__ if "__init__" in vars(base)))
+        return code_of(next(vars(base)["__init__"] for base in target.__mro__ if "__init__" in vars(base)))
     return None

@@ -24,17 +24,19 @@ class Leftovers:
     def watch_keeper(self, code: CodeType, keeper: Keeper, frame: FrameType) -> None:
         namespace = frame.f_globals
         objects = [_held_lightly(frame.f_locals.get(name)) for name in keeper.parameters]
-        homes = [home for home in map(namespace.get, code.co_names) if type(home) in (type, ModuleType)]
         names = [name for name in code.co_names if name in keeper.states]
-        self._watch(
-            id(code),
-            lambda: [
+
+        def values() -> list[object]:
+            # Looked up each time: the call may resolve a lazy import.
+            homes = [home for home in map(namespace.get, code.co_names) if type(home) in (type, ModuleType)]
+            return [
                 *(held() for held in objects),
                 *map(namespace.get, names),
                 *(module_attribute(home, name) for home in homes for name in names),
                 *(vars(home).get(name[1:]) for home in homes if type(home) is type for name in keeper.states),
-            ],
-        )
+            ]
+
+        self._watch(id(code), values)
 
     def watch_fixture(self, value: object) -> None:
         self._fixtures.append((value, _glance(value, 2)))

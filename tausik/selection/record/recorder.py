@@ -18,10 +18,11 @@ from tausik.selection.record.effects import has_effects
 from tausik.selection.record.imports import module_file
 from tausik.selection.record.inputs import Inputs
 from tausik.selection.record.keeping import Keeping
+from tausik.selection.record.laziness import Laziness, decides_laziness
 from tausik.selection.record.ledger import Ledger, stack
 from tausik.selection.record.products import Products
 from tausik.selection.record.sensors import Listener, Sensors
-from tausik.selection.record.tracers import Site, address
+from tausik.selection.record.tracers import Site, address, is_deferred
 
 _CALENDAR = frozenset({"today", "now", "utcnow", "localtime", "gmtime"})
 _SPEAKS_OF_CACHE = re.compile("cache|memo[iz]", re.IGNORECASE).search
@@ -43,6 +44,7 @@ class Recorder(Listener):
         self._ledger = Ledger(self._tracer)
         self.scopes = self._ledger.scopes
         self.keeping = Keeping(self.sensors, self._ledger, self._source)
+        self._laziness = Laziness(self)
         self._calendar_readers: set[Site] = set()
         self._sources: dict[str, keepers.Source] = {}
 
@@ -112,8 +114,13 @@ class Recorder(Listener):
         if site.code.co_name == "<module>":
             self._enter_module(site, frame)
             return True
+        if is_deferred(site.code) and "<locals>" not in site.code.co_qualname:
+            self._enter_import(site, frame)  # its result is kept, like all that the module's import works out
+            return True
         if not site.node:
             self._introduce(site, frame)
+        if site.code.co_qualname == "__getattr__" and self._laziness.is_in_use and site not in self.keeping.keepers:
+            self.keeping.memoized(site.code)  # by `lazy from`, which asks the module once
         if self._ledger.overflowed:
             self._ledger.credit_overflowed(site.node, frame)
         if site in self._calendar_readers:
@@ -126,10 +133,10 @@ class Recorder(Listener):
         key, namespace = call
         if key.startswith(nodes.KEEPER):
             self.keeping.left(site, value, namespace)
-            return
-        self.keeping.lasting.add(namespace.values(), namespace.get("__name__"))
-        if returned:
-            self.loaded.add(nodes.split(key)[1])
+        elif site.code.co_name == "<module>":
+            self.keeping.lasting.add(namespace.values(), namespace.get("__name__"))
+            if returned:
+                self.loaded.add(nodes.split(key)[1])
 
     def _adopt_loaded_modules(self, first_session: int) -> None:
         """Plugins, and projects that pytest itself uses, were imported unseen: every test may depend on all of each."""
@@ -162,7 +169,10 @@ class Recorder(Listener):
             self._calendar_readers.add(site)
         if source and (keeper := keepers.examine(frame, code, source, self.places)):
             self.keeping.keepers.setdefault(site, (nodes.KEEPER + subject, keeper))
-        site.plain = site not in self.keeping.keepers and site not in self._calendar_readers
+        if decides_laziness(frame, in_test=self._ledger.in_test):
+            self.note_for_all(key)
+        is_special = site in self.keeping.keepers or site in self._calendar_readers
+        site.plain = not is_special and code.co_qualname != "__getattr__"
 
     def _source(self, name: str) -> keepers.Source | None:
         if name not in self._sources and name in self.inputs.texts:
@@ -171,12 +181,17 @@ class Recorder(Listener):
 
     def _enter_module(self, site: Site, frame: FrameType) -> None:
         name = self.places.name(absolute(site.code.co_filename))
-        site.node = nodes.node(nodes.SOURCE + name)
         self.note(nodes.IMPORT + name)
         self.entered_modules.append(name)
         if self._is_loaded_by_hand(frame):
             for kind in (nodes.HANDLE, nodes.SURVEY, nodes.SURFACE):
                 self.note(kind + name)
+        self._enter_import(site, frame)
+        self._laziness.module_entered(site.code, self.inputs.texts.get(name, b""))
+
+    def _enter_import(self, site: Site, frame: FrameType) -> None:
+        name = self.places.name(absolute(site.code.co_filename))
+        site.node = nodes.node(nodes.SOURCE + name)
         self._ledger.enter(site, nodes.IMPORT + name, frame, rearm=True)
         if not _CALENDAR.isdisjoint(site.code.co_names):
             self.note(nodes.DAY)

@@ -14,6 +14,7 @@ from tausik.scratch import SCRATCH_NAMES
 from tausik.selection import nodes
 from tausik.selection.places import LIBRARY, PROJECT, RUNNER, STANDARD, Places, absolute
 from tausik.selection.record import bytecode, programs
+from tausik.selection.record.eager import resolve_own_imports
 from tausik.selection.record.imports import ImportSensor
 from tausik.selection.record.spies import DirSpy, Patches, PathSpy
 from tausik.selection.record.tracers import BestTracer, Site
@@ -97,6 +98,7 @@ class Sensors:
             if event in handlers:
                 safely(handlers[event], *arguments)
 
+        resolve_own_imports()
         sys.addaudithook(audit)
         self._imports.install()
         self._spy_on_paths()

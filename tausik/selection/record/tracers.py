@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from _thread import get_ident
+from opcode import opmap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,13 @@ if TYPE_CHECKING:
 _Code = type((lambda: None).__code__)
 address = object.__hash__  # unique like id(), which raises an audit event
 _IS_FUNCTION = 0x01  # CO_OPTIMIZED
-_RUN_WITH_THEIR_FUNCTION = frozenset({"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>", "__annotate__"})
+_RUN_WITH_THEIR_FUNCTION = frozenset({"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"})
+_CALL_CODES = [number for name, number in opmap.items() if name in ("CALL", "CALL_KW", "CALL_FUNCTION_EX")]
+
+
+def is_deferred(code: CodeType) -> bool:
+    """From Python 3.14, an annotation or the value of a type alias: worked out when first asked for, and then kept."""
+    return code.co_name == "__annotate__" or (code.co_argcount == 1 and code.co_varnames[0] == ".format")
 
 
 class Site:
@@ -137,7 +144,10 @@ if sys.version_info >= (3, 12):
                 for inner in outer.co_consts:
                     if type(inner) is _Code:
                         waiting.append(inner)
-                        if inner.co_flags & _IS_FUNCTION and inner.co_name not in _RUN_WITH_THEIR_FUNCTION:
+                        if inner.co_name == "__annotate__":
+                            if any(map(inner.co_code[::2].__contains__, _CALL_CODES)):
+                                arm(tool, inner, _CALLS)
+                        elif inner.co_flags & _IS_FUNCTION and inner.co_name not in _RUN_WITH_THEIR_FUNCTION:
                             arm(tool, inner, _CALLS)
 
         def watch_exit(self, site: Site) -> None:
@@ -165,7 +175,6 @@ if sys.version_info >= (3, 12):
             _monitoring.free_tool_id(self._tool)
 
 else:
-    from opcode import opmap
 
     class BestTracer(Tracer):
         """sys.settrace, or the slower sys.setprofile while coverage or a debugger has that."""

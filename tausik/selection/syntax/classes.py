@@ -18,15 +18,21 @@ _ACTS_ON_MEMBERS = frozenset({"__init_subclass__", "__slots__"})
 _BY_NAME = ("getattr", "hasattr", "setattr", "delattr", "getattr_static")
 _BY_NAMES = ("attrgetter", "methodcaller")
 _SEES_ALL = ("vars", "locals", "eval", "exec", "__dict__", "__getattribute__")
-_SEES_HINTS = ("__annotations__", "get_type_hints", "get_annotations")
-_REFLECTS = frozenset({*_BY_NAME, *_BY_NAMES, *_SEES_ALL, *_SEES_HINTS})
+SEES_HINTS = (
+    "__annotations__",
+    "get_type_hints",
+    "get_annotations",
+    "__annotate__",
+    "get_annotate_from_class_namespace",
+)
+_REFLECTS = frozenset({*_BY_NAME, *_BY_NAMES, *_SEES_ALL, *SEES_HINTS})
 _PATCHES = (("patch", "object"), ("patch", "multiple"), ("mocker", "spy"))
 # Every line that `reflects` may object to. Most calls of getattr have a literal, and their files need no parsing.
 MAY_REFLECT = re.compile(
     rb"""(?:attr|\.object|\.multiple|\.spy)\b(?!\([\w.]+, ["']\w+["'][,)])|"""
-    + "|".join(rf"{word}\b" for word in ["getattr_static", *_BY_NAMES, *_SEES_ALL, *_SEES_HINTS]).encode()
+    + "|".join(rf"{word}\b" for word in ["getattr_static", *_BY_NAMES, *_SEES_ALL, *SEES_HINTS]).encode()
 )
-READS_HINTS = re.compile("|".join(_SEES_HINTS).encode())
+READS_HINTS = re.compile("|".join(SEES_HINTS).encode())
 
 
 def plain_member(member: ast.stmt) -> str | None:

@@ -19,7 +19,7 @@ _ENDS_A_VALUE = rb"""(?=[ \t]*[,)\]}\n#:]|\.__dict__|["']\]| (?:or|and|if|else|f
 _STARTS_A_VALUE = re.compile(
     rb"""(?:^|[(,=\[:{]|\b(?:return|in|or|and|else|yield))\s*["']?(?:(\w+)\.)?(?:\w+\.)*$"""
 ).search
-_IS_IMPORT = re.compile(rb"\s*(?:import|from) ").match
+_IS_IMPORT = re.compile(rb"\s*(?:lazy +)?(?:import|from) ").match
 _OWN_MODULE = re.compile(rb"globals\(|locals\(|eval\(|exec\(|modules\[")
 
 

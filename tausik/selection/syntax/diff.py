@@ -14,7 +14,7 @@ from tausik.selection.syntax.writes import writes
 
 Pair = tuple[ast.stmt | None, ast.stmt | None]  # before and after
 
-_NOT_MEANING = frozenset({"kind", "type_comment", "str"})
+_NOT_MEANING = frozenset({"kind", "type_comment"})
 _MOST_TO_ALIGN = 250_000  # alignment is quadratic; past this many pairs, the whole stretch counts as changed
 
 

@@ -179,7 +179,10 @@ def touches(statement: ast.stmt) -> Touches:
 
 def may_run_code(statement: ast.stmt) -> bool:
     return any(
-        isinstance(node, _MAY_RUN_CODE) or getattr(node, "decorator_list", None) or getattr(node, "bases", None)
+        isinstance(node, _MAY_RUN_CODE)
+        or getattr(node, "decorator_list", None)
+        or getattr(node, "bases", None)
+        or (isinstance(node, FUNCTIONS) and any(isinstance(one, ast.Call) for one in own_nodes(hints(node))))
         for node in own_nodes([statement])
     )
 
