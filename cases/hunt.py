@@ -18,7 +18,7 @@ from hunting import edits
 from hunting.project import SINKS, Project, generate
 from hunting.rendering import render
 from hunting.runner import Files, Runner, Seen
-from run_cases import Finding, judge
+from run_cases import Finding, judge, version_of
 
 EDITS_PER_PROJECT = 20
 NO_SESSION, NO_TESTS = 4, 5  # pytest's exit codes
@@ -53,16 +53,16 @@ def disagreements(plain: Seen, selected: Seen) -> list[Finding]:
 
 
 class Hunt:
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, *, has_lazy_imports: bool) -> None:
         self.tally: Counter[str] = Counter()
-        self._runner = runner
+        self._runner, self._has_lazy_imports = runner, has_lazy_imports
         self._verdicts: dict[frozenset[tuple[str, str]], Seen] = {}
 
     def play(self, seed: int, count: int) -> Iterator[str]:
         """Edit one project `count` times on one cache. Yields a report for each wrong verdict."""
         random, folder = Random(seed), self._runner.new_folder()
         self._verdicts.clear()
-        project = generate(random)
+        project = generate(random, recent=self._has_lazy_imports and seed % 4 != 2)
         accept(project, self._plain(project))
         history, what = [project], "the first run"
         if (start := self._plain(project)).code:
@@ -186,7 +186,7 @@ def main() -> int:
         tempfile.TemporaryDirectory(prefix="hunt-") as scratch,
         closing(Runner(options.python, Path(scratch).resolve(), FAULTS.get(options.fault, ""))) as runner,
     ):
-        hunt = Hunt(runner)
+        hunt = Hunt(runner, has_lazy_imports=version_of(options.python) >= (3, 15))
         for seed, done in enumerate(range(0, options.edits, EDITS_PER_PROJECT), options.seed):
             for report in hunt.play(seed, min(EDITS_PER_PROJECT, options.edits - done)):
                 reports += 1

@@ -57,6 +57,12 @@ def delete_file(project: Project, random: Random, _number: int) -> str:
     return f"{path} is deleted"
 
 
+def break_import(project: Project, random: Random, _number: int) -> str:
+    path = random.choice([path for path in render(project) if path.startswith("app/") and path.endswith(".py")])
+    project.broken.add(path)
+    return f"{path} raises when it is imported"
+
+
 def move(project: Project, random: Random, number: int) -> str | None:
     piece = project.pieces[number]
     if piece.mechanism in SINKS:
@@ -87,4 +93,4 @@ def add_test(project: Project, random: Random, number: int) -> str | None:
 
 
 WEIGHTS: dict[Edit, int] = {choose_again: 80, rewire: 5, rename_by_half: 3, delete_part: 3, delete_file: 1}
-WEIGHTS |= {add_test: 2, rename: 2, move: 3, import_otherwise: 3, pad: 1}
+WEIGHTS |= {add_test: 2, rename: 2, move: 3, import_otherwise: 3, pad: 1, break_import: 4}

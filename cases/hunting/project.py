@@ -16,6 +16,12 @@ STYLES = (
     *("import_module", "getattr", "computed", "vars", "sys.modules", "module variable"),
     *("lazy name", "lazier facade", "lazier name"),
 )
+# The lazy imports of Python 3.15: a style above under the keyword, or with its module in `__lazy_modules__`.
+_LISTABLE = ("from", "alias", "dotted", "module", "module alias", "relative", "facade", "facade module", "package")
+DEFERRED_STYLES = (
+    *(f"{means}: {style}" for means in ("keyword", "list") for style in _LISTABLE),
+    *("keyword: relative module", "keyword: lazy name", "keyword: lazier name", "keyword: computed"),
+)
 
 
 class Part(NamedTuple):
@@ -30,7 +36,8 @@ def _parts(template: str) -> list[Part]:
 
 
 _TABLES = tomllib.loads(Path(__file__).with_name("mechanisms.toml").read_text("utf-8"))
-LINKS, SINKS = list(_TABLES["links"]), list(_TABLES["sinks"])
+_OLD_LINKS, _RECENT_LINKS, SINKS = (list(_TABLES[name]) for name in ("links", "recent-links", "sinks"))
+LINKS = _OLD_LINKS + _RECENT_LINKS
 MECHANISMS = {name: _parts(template) for table in _TABLES.values() for name, template in table.items()}
 
 
@@ -73,6 +80,8 @@ class Project:
     pieces: dict[int, Piece] = field(default_factory=dict)
     padding: dict[str, int] = field(default_factory=dict)  # by file: how many harmless additions
     missing: set[str] = field(default_factory=set)  # files
+    broken: set[str] = field(default_factory=set)  # files that end in a statement which raises
+    all_lazy: bool = False  # a conftest file makes each `from` import lazy
 
     def upstream(self, number: int | None) -> list[int]:
         return [] if number is None else [*self.upstream(self.pieces[number].source), number]
@@ -105,11 +114,15 @@ class Project:
             self.add(random, self.sinks, number)
 
 
-def generate(random: Random) -> Project:
+def generate(random: Random, *, recent: bool) -> Project:
     options = ["--continue-on-collection-errors"] * (random.random() < 0.8)
     options += ["--import-mode=importlib"] * (random.random() < 0.2)
     sinks, styles = [SINKS[0], *random.sample(SINKS, 2)], [STYLES[0], *random.sample(STYLES, 2)]
-    project = Project(random.sample(LINKS, 12), sinks, styles, " ".join(options))
+    project = Project(random.sample(_OLD_LINKS, 12), sinks, styles, " ".join(options))
+    if recent:
+        project.links += random.sample(_RECENT_LINKS, 3)
+        project.styles[2:] = random.sample(DEFERRED_STYLES, 3)
+        project.all_lazy = random.random() < 0.25
     for _ in range(5):
         project.add_chain(random)
     return project

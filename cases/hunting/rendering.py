@@ -8,9 +8,9 @@ from hunting.project import CHOICE, NAME, Piece, Project
 from hunting.runner import Files
 
 _STANDARD = re.compile(
-    r"(?<![\w.])(abc|asyncio|collections|configparser|contextlib|contextvars|copy|dataclasses|enum|functools|importlib"
-    r"|inspect|itertools|json|operator|os|pathlib|pickle|pkgutil|pytest|sqlite3|sys|threading|tomllib|types|typing"
-    r"|unittest(?:\.mock)?|weakref)\.\w"
+    r"(?<![\w.])(abc|annotationlib|asyncio|collections|configparser|contextlib|contextvars|copy|dataclasses|enum"
+    r"|functools|importlib|inspect|itertools|json|operator|os|pathlib|pickle|pkgutil|pytest|sqlite3|sys|threading"
+    r"|tomllib|types|typing|unittest(?:\.mock)?|weakref)\.\w"
 )
 _IS_NO_READ = re.compile(r"""(?:[."']|def |class )$""").search
 _IS_STATEMENT = re.compile(r" +(?:return|assert|yield) ").match
@@ -19,6 +19,11 @@ _LAZY = """def __getattr__(name):
         raise AttributeError(name)
     value = {store}getattr(importlib.import_module("{module}"), name)
     return value
+"""
+_ALL_LAZY = """import sys
+
+sys.set_lazy_imports_filter(lambda importer, name, fromlist: name.startswith("app") and bool(fromlist))
+sys.set_lazy_imports("all")
 """
 
 
@@ -36,6 +41,7 @@ class Rendering:
         self._imports: dict[str, dict[str, int]] = defaultdict(dict)  # by file: each line, with its module's number
         self._bodies: dict[str, list[str]] = defaultdict(list)
         self._lazy: dict[tuple[str, int], list[str]] = defaultdict(list)
+        self._listed: dict[str, set[str]] = defaultdict(set)  # by file: its `__lazy_modules__`
 
     def files(self) -> Files:
         project = self._project
@@ -51,6 +57,8 @@ class Rendering:
             text = _LAZY.format(names=sorted(set(names)), module=_module_name(module), store=store)
             self._bodies[f"app/{kind}{module}.py"] = [text]
         files = {"pytest.ini": f"[pytest]\naddopts = {project.options}\n"}
+        if project.all_lazy:
+            files["conftest.py"] = _ALL_LAZY
         for path in sorted({"app/__init__.py", "app/sub/__init__.py", *self._bodies, *self._imports} - project.missing):
             files[path] = self._python(path) if path.endswith(".py") else "".join(self._bodies[path])
         return files
@@ -58,7 +66,9 @@ class Rendering:
     def _python(self, path: str) -> str:
         imports, body = self._imports[path], "\n".join(self._bodies[path])
         standard = [f"import {name}" for name in sorted(set(_STANDARD.findall(body + "\n".join(imports))))]
-        text = "\n".join([*standard, *sorted(imports, key=imports.get), "", body]).lstrip()
+        listed = [f"__lazy_modules__ = {sorted(self._listed[path])}"] if self._listed[path] else []
+        text = "\n".join([*standard, *listed, *sorted(imports, key=imports.get), "", body]).lstrip()
+        text += "\nunread = 1 / 0\n" * (path in self._project.broken)
         for count in range(self._project.padding.get(path, 0)):
             text = f"# Note {count}\n{text}" if count % 2 else f"{text}\ndef spare{count}():\n    return {count}\n"
         return text
@@ -101,7 +111,9 @@ class Rendering:
             style = Random(f"{self._project.pieces[user].styles} {name}").choice(self._project.styles)
             if ("local" in style and not _IS_STATEMENT(line)) or line.lstrip().startswith("case "):
                 style = "from"
-            statement, use = self._import("dotted" if match[1] else style, path, piece.modules[home], word)
+            means, _, style = ("dotted" if match[1] else style).rpartition(": ")
+            statement, use = self._import(style, path, piece.modules[home], word, means)
+            statement = self._deferred(means, path, statement, piece.modules[home])
             if "local" in style and _IS_STATEMENT(line):
                 local.append(f"{line[: -len(line.lstrip())]}{statement}\n")
             elif statement:
@@ -111,7 +123,13 @@ class Rendering:
         text = re.sub(r"(<load )?(\w+\$)(\d+)\$(?(1)>)", resolve, line)
         return "".join(local) + text
 
-    def _import(self, style: str, path: str, number: int, name: str) -> tuple[str, str]:
+    def _deferred(self, means: str, path: str, statement: str, number: int) -> str:
+        if means == "list":
+            source = statement.split()[1]
+            self._listed[path].add(_module_name(number) if source.startswith(".") else source)
+        return "lazy " * (means == "keyword") + statement
+
+    def _import(self, style: str, path: str, number: int, name: str, means: str) -> tuple[str, str]:
         """The statement that brings a name in, and the expression that then reads it."""
         module = _module_name(number)
         package, _, stem = module.rpartition(".")
@@ -137,10 +155,10 @@ class Rendering:
             case "star":
                 return f"from {module} import *", name
             case "facade":
-                self._imports[facade][by_name] = number
+                self._imports[facade][self._deferred(means, facade, by_name, number)] = number
                 return f"from app.facade{number} import {name}", name
             case "facade module":
-                self._imports[facade][f"{by_name} as public_{name}"] = number
+                self._imports[facade][self._deferred(means, facade, f"{by_name} as public_{name}", number)] = number
                 return f"from app import facade{number}", f"facade{number}.public_{name}"
             case "star facade":
                 self._imports[facade][f"from {module} import *"] = number
@@ -152,7 +170,7 @@ class Rendering:
                 self._lazy[kind, number].append(name)
                 return f"from app.{kind}{number} import {name}", name
             case "package":
-                self._imports["app/__init__.py"][by_name] = number
+                self._imports["app/__init__.py"][self._deferred(means, "app/__init__.py", by_name, number)] = number
                 return f"from app import {name}", name
             case "guarded":
                 return f"try:\n    {by_name}\nexcept ImportError:\n    {name} = None", name
