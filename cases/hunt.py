@@ -28,6 +28,7 @@ FAULTS = {
     "keepers": "from tausik.selection.record import keepers; keepers.examine = lambda *_: None",
     "imports": "from tausik.selection.impact import Impact; Impact._import_changed = lambda *_: None",
     "members": "from tausik.selection.members import Members; Members._reach_users = lambda *_, **__: None",
+    "lazy": "from tausik.selection.lazy import LazyImports; LazyImports._binders = lambda *_: ()",
     "objects": "from tausik.selection.objects import Objects; Objects._changed = lambda *_: None",
 }
 

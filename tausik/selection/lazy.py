@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 
 from tausik.selection import nodes
 from tausik.selection.causes import Cause, fact
@@ -19,6 +21,9 @@ from tausik.selection.syntax.corpus import Corpus
 from tausik.selection.syntax.imports import LAZY_MODULES, Binding, Dotted, bindings
 from tausik.selection.syntax.mentions import Mentions
 from tausik.selection.syntax.module import Module, functions
+
+# A function, what it takes a name from, and the name. The first is empty at the top level, the second for a global.
+Read = tuple[str, str, str]
 
 
 class LazyImports:
@@ -54,27 +59,49 @@ class LazyImports:
 
     def edited(self, path: str, old: Module, new: Module) -> None:
         """A module is loaded by its import or, if that is lazy, by the code that reads the name."""
-        if not (self._all_lazy or asks_for_lazy_imports(old.text + new.text)):
+        if not (self._lazy_importers or asks_for_lazy_imports(old.text)):
             return
-        before, after = (list(bindings(path, module, all_lazy=self._all_lazy)) for module in (old, new))
-        lazy = {binding.source for binding in (*before, *after) if binding.may_be_lazy}
-        for qualname, source in sorted(set(_loaders(path, old, before)) ^ set(_loaders(path, new, after))):
+        imported = [list(bindings(path, module, all_lazy=self._all_lazy)) for module in (old, new)]
+        read = [set(_reads(path, module)) for module in (old, new)]
+        lazy = {binding.source for side in imported for binding in side if binding.may_be_lazy}
+        before, after = map(_loaders, imported, read)
+        for qualname, source in sorted(before ^ after):
             if source in lazy:
                 cause = fact(f"{path} loads {'.'.join(source)} at another time")
                 self._moved(path, source, cause)
+                # Even with no effects: a test may check what importing the module loads.
                 if not qualname and not self._loaded_first.issuperset(self._files_of(source) or {""}):
                     self._names.whole_module(path, cause)
+        for qualname, owner, name in sorted(read[0] ^ read[1]):
+            for source in self._sources_behind(owner, name) if owner else ():
+                cause = fact(f"{path} loads {'.'.join(source)} at another time, through {owner}")
+                if self._moved(path, source, cause) and not qualname:
+                    self._names.whole_module(path, cause)
 
-    def _moved(self, path: str, source: Dotted, cause: Cause) -> None:
-        """What the module and its own imports register may now be there sooner, later or never."""
+    def _moved(self, path: str, source: Dotted, cause: Cause) -> bool:
+        """What the module and its own imports register may be there sooner, later or never. False if nothing."""
         moved = self._generation.imported_by(nodes.IMPORT + file for file in self._files_of(source))
-        for file in sorted(moved - (set() if path in self._loaded_first else self._loaded_first) - {path}):
-            if not _is_above(file, path) and self._names.is_first("moved", file):
-                self._names.objects.registered_by(file, cause)
-                for statement in module.statements if (module := self._corpus.module(file)) else ():
-                    registers = statements.has_effect(statement) or statements.may_register(statement)
-                    if registers and not statements.guard_of(statement):
-                        self._names.objects.touched_by(file, statement, cause)
+        moved -= {path} if path in self._loaded_first else {path, *self._loaded_first}
+        effects = {file: self._effects_of(file) for file in sorted(moved) if not _is_above(file, path)}
+        for file in filter(partial(self._names.is_first, "moved"), effects):
+            self._names.objects.registered_by(file, cause)
+            for statement in effects[file]:
+                self._names.objects.touched_by(file, statement, cause)
+        return any(effects.values())
+
+    def _effects_of(self, path: str) -> list[ast.stmt]:
+        module = self._corpus.module(path)
+        ran = (one for one in (module.statements if module else ()) if not statements.guard_of(one))
+        return [
+            one for one in ran if not _is_future(one) and (statements.has_effect(one) or statements.may_register(one))
+        ]
+
+    def _sources_behind(self, owner: str, name: str) -> Iterator[Dotted]:
+        """What `owner.name` may import, if the owner is a module."""
+        for path in sorted(self._lazy_importers.intersection(self._corpus.holding(name.strip("*")))):
+            if owner in self._corpus.labels(path):
+                lazy = (one for one in self._bindings_of(path) if one.may_be_lazy)
+                yield from (one.source for one in lazy if name in (one.name, "*"))
 
     def _importers(self, path: str, *, lazy_too: bool) -> set[str]:
         found, waiting = {path}, [path]
@@ -95,7 +122,12 @@ class LazyImports:
                     yield path, name
 
     def _files_of(self, source: Dotted) -> set[str]:
-        return {path for path in self._corpus.paths if self._leads_through(source, path)}
+        """The modules on the way to it, and those behind it if it is itself a name that is imported lazily."""
+        sources, files = [source], set[str]()
+        for one in sources:
+            files.update(path for path in self._corpus.paths if self._leads_through(one, path))
+            sources += {*self._sources_behind(*one[-2:])}.difference(sources) if one[1:] else ()
+        return files
 
     def _leads_through(self, source: Dotted, path: str) -> bool:
         """By the module's recorded name or, as a run may not have shown one, by the end of its path."""
@@ -138,14 +170,25 @@ class LazyImports:
         return self._generation.imported_by([nodes.SESSION, *(nodes.IMPORT + path for path in self._generation.files)])
 
 
-def _loaders(path: str, module: Module, imported: list[Binding]) -> Iterator[tuple[str, Dotted]]:
-    """Which function may load what. The module's own statements have an empty name."""
-    yield from (("", binding.source) for binding in imported if not binding.may_be_lazy)
+def _reads(path: str, module: Module) -> Iterator[Read]:
     readers = [("", Mentions.of_statement(path, one)) for one in module.statements if not statements.guard_of(one)]
     readers += [(qualname, Mentions.of_function(path, one)) for qualname, one in functions(module.statements)]
     for qualname, mentions in readers:
-        read = {name[0] for name in mentions.chains}
-        yield from ((qualname, binding.source) for binding in imported if binding.may_be_lazy and binding.name in read)
+        yield from ((qualname, source, "*") for source in mentions.stars)
+        for chain in mentions.chains:
+            yield from ((qualname, *pair) for pair in pairwise(("", *chain) if chain[0] else chain[1:]))
+
+
+def _loaders(imported: list[Binding], read: set[Read]) -> set[tuple[str, Dotted]]:
+    """Which function of a module may load which of its imports."""
+    readers = defaultdict(list)
+    for qualname, owner, name in read:
+        readers[owner, name].append(qualname)
+    return {(loader, one.source) for one in imported for loader in (readers["", one.name] if one.may_be_lazy else [""])}
+
+
+def _is_future(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
 
 
 def _is_above(target: str, path: str) -> bool:
