@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from tausik.selection.places import is_test_code, is_test_file
 # Syntax errors are reported whatever is selected.
 _SYNTAX = "invalid-syntax"
 _FAULTS = ("F821", "F822", "F823")
-_WITHOUT_SETTINGS = ("--isolated", f"--select={','.join(_FAULTS)}", f"--target-version=py3{sys.version_info.minor}")
+_WITHOUT_SETTINGS = ("--isolated", f"--select={','.join(_FAULTS)}")
 _FILES_AT_ONCE = 100  # Windows limits a command's length
 _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 3, 12  # test files that show the habit of a project
 
@@ -109,7 +110,7 @@ def _lint(change: Change, paths: list[str], text: bytes | None = None) -> Iterat
     if program is None:
         raise RuffError("the program ruff was not found")
     command = [program, "check", "--output-format=json", "--no-fix", "--no-fix-only", "--no-cache", "--force-exclude"]
-    command += () if _has_settings(root, paths[0]) else _WITHOUT_SETTINGS
+    command += () if _has_settings(root, paths[0]) else (*_WITHOUT_SETTINGS, f"--target-version={_target(program)}")
     command += ["--", *paths] if text is None else [f"--stdin-filename={paths[0]}", "-"]
     variables = {name: value for name, value in os.environ.items() if name != "RUFF_OUTPUT_FILE"}
     done = subprocess.run(command, cwd=root, env=variables, input=text or b"", capture_output=True, check=False)
@@ -123,6 +124,14 @@ def _lint(change: Change, paths: list[str], text: bytes | None = None) -> Iterat
         row = found["location"]["row"]
         line = b"".join(lines[path][row - 1 : row]).strip()
         yield Finding(path, row, found["code"] or _SYNTAX, found["message"], line)
+
+
+@cache
+def _target(program: str) -> str:
+    """This Python, or the newest that an older ruff knows: it refuses any other."""
+    usage = subprocess.run([program, "check", "--help"], capture_output=True, check=False).stdout
+    known = [minor for minor in map(int, re.findall(rb"\bpy3(\d+)", usage)) if minor <= sys.version_info.minor]
+    return f"py3{max(known, default=sys.version_info.minor)}"
 
 
 def _cancel(

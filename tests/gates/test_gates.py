@@ -1,10 +1,13 @@
 """Gates, as `pytest --tausik` runs them."""
 
 import json
+import sys
 
 import pytest
 
 from scratch import write
+from tausik.gates.ruff import _target
+from tausik.processes import find_program
 
 UNDEFINED = "\n\ndef later():\n    return missing\n"
 PLUGIN = """\
@@ -70,6 +73,14 @@ def test_ruff_without_settings_asks_only_for_syntax_and_names(adopted):
     assert outcomes(adopted) == {"ruff": "passed"}
     adopted.write({"tool.py": "def (\n"})
     assert outcomes(adopted) == {"ruff": "failed"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the older ruff is a shell script")
+def test_a_ruff_that_is_older_than_python_is_given_a_target_that_it_knows(tmp_path):
+    older = tmp_path / "ruff"
+    older.write_text(f"#!/bin/sh\n'{find_program('ruff', tmp_path)}' \"$@\" | sed 's/py31[1-9]//g'\n")
+    older.chmod(0o755)
+    assert _target(str(older)) == "py310"
 
 
 def test_ruff_blocks_only_on_new_findings_under_the_projects_settings(shop):
