@@ -1,4 +1,4 @@
-# Each target sets up what it needs in .venv. Choose the interpreter with `make PYTHON=python3.13 ...`.
+# Each target sets up what it needs in .venv. Choose the interpreter with `make PYTHON=python3.15 ...`.
 VENV ?= .venv
 ifeq ($(OS),Windows_NT)
 PYTHON ?= python

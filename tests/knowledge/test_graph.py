@@ -96,7 +96,7 @@ def test_edges_that_make_no_sense_are_refused(linked):
     assert edges(linked) == [4, 3, 2, 1]
 
 
-@pytest.mark.skipif("TAUSIK_TEST_MERMAID" not in os.environ, reason="names a folder where npm put mermaid 11 and jsdom")
+@pytest.mark.skipif("TAUSIK_TEST_MERMAID" not in os.environ, reason="names a folder where npm put mermaid and jsdom")
 def test_mermaid_reads_any_title_as_it_was_written(tausik):
     for number, title in enumerate(TITLES, 1):
         tausik("memory add gotcha --", title, "text")
