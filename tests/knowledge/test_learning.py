@@ -10,8 +10,8 @@ START = "--goal g --ac c --start"
 
 
 def is_asked(root):
-    task, *_, journal = tasks.show(root, "job")
-    return bool(list(unexplained_failure(root, task, [line["message"] for line in journal])))
+    shown = tasks.show(root, "job")
+    return bool(list(unexplained_failure(root, shown.task, [line["message"] for line in shown.journal])))
 
 
 def test_a_dead_end_names_its_task(root, tausik, tmp_path, monkeypatch):

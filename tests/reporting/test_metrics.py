@@ -176,6 +176,7 @@ def test_runs_from_before_the_figures_measure_nothing_and_the_copy_follows_the_m
     project.git("init")
     with monkeypatch.context() as patch:
         patch.setattr(database, "MIGRATIONS", MIGRATIONS[:2])
+        patch.setattr(database, "own_changes", lambda root, db: None)  # its table comes later
         with writing(project.root, precious=True) as db:
             db.execute("INSERT INTO manifests VALUES (1, '', '')")
             columns = "1, 'id', '', ?, 2, 0, 'select', 1, '', '', 0, 9, NULL, 1, NULL, 0, NULL, NULL"
