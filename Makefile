@@ -16,7 +16,7 @@ demo: $(VENV)/installed
 	"$(BIN)/tausik" demo
 
 test: dev
-	"$(BIN)/python" -m pytest -n auto $(ARGS)
+	"$(BIN)/python" -m pytest -n auto --dist worksteal $(ARGS)
 
 lint: dev
 	"$(BIN)/ruff" check .

@@ -9,6 +9,7 @@ import pytest
 
 from pytest_tausik import summary
 from pytest_tausik.collection import Guard
+from pytest_tausik.debugger import drop_debugger
 from pytest_tausik.failures import message_of
 from pytest_tausik.gates import gates_of
 from pytest_tausik.options import Scope, context_of, coverage_threshold, machine, runs_as_module
@@ -53,7 +54,7 @@ class Controller:
         if getattr(option, "numprocesses", None) == 0 or option.collectonly:
             return False
         workers = getattr(option, "numprocesses", None)
-        if workers in ("auto", "logical") and option.usepdb:
+        if workers in ("auto", "logical") and getattr(option, "usepdb", False):
             return False
         return bool(workers or (getattr(option, "tx", None) and (option.dist != "no" or option.distload)))
 
@@ -72,6 +73,8 @@ class Controller:
         workers = getattr(self._config.option, "numprocesses", None)
         if self.orders.is_idle or (workers in ("auto", "logical") and self.orders.cost() < _WORTH_WORKERS):
             self._config.option.numprocesses = 0
+        if self.orders.is_idle:
+            drop_debugger(self._config)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

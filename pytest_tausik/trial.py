@@ -11,6 +11,7 @@ from typing import Any
 
 import pytest
 
+from pytest_tausik.debugger import drop_debugger
 from pytest_tausik.failures import classify, message_of, outcome_after
 from tausik.proof.runs import DESELECTED
 from tausik.proof.suites import PASSED, function_of
@@ -49,6 +50,7 @@ class Trial:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, int, int]:
         vars(config.option).update({name: off for name, off in _SWITCHED_OFF.items() if name in config.option})
+        drop_debugger(config)
         return (yield)
 
     @pytest.hookimpl(tryfirst=True)

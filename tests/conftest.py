@@ -1,10 +1,17 @@
 """A scratch HOME, and scratch projects."""
 
 import os
+import time
 
 import pytest
 
 from projects import SHOP, Project
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    if time.time() > float(os.environ.get("TAUSIK_TEST_DEADLINE", "inf")):
+        pytest.skip("CI is out of time")
 
 
 @pytest.fixture(autouse=True)
@@ -17,6 +24,7 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     for name in [name for name in os.environ if name.endswith(("_MODEL", "_MODEL_VERSION"))]:
         monkeypatch.delenv(name)
+    monkeypatch.delenv("TAUSIK_REPORTS", raising=False)  # under --tausik, the recorder would watch the one under test
     return folder
 
 

@@ -12,6 +12,7 @@ from tausik.work.lifecycle import add_and_start
 from tausik.work.setup import initialise
 
 SETTINGS = "[pytest]\npythonpath = .\n"
+_NO_DEBUGGER = "addopts = -p no:debugging"  # importing pdb is a fifth of a short run
 SHOP = {
     "shop/__init__.py": "",
     "shop/shipping.py": "def fee():\n    return 499\n\n\ndef days():\n    return 4\n",
@@ -83,7 +84,8 @@ class Close:
 
 class Project:
     def __init__(self, root):
-        self.root = write(root, {"pytest.ini": SETTINGS})
+        self.root = root
+        self.configure("")
         self.python = sys.executable
         self.plugins = []
         self.variables = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
@@ -93,7 +95,7 @@ class Project:
         write(self.root, files)
 
     def configure(self, lines):
-        self.write({"pytest.ini": f"{SETTINGS}{lines}\n"})
+        self.write({"pytest.ini": f"{SETTINGS}{lines}\n" + ("" if "addopts" in lines else f"{_NO_DEBUGGER}\n")})
 
     def edit(self, name, old, new):
         text = (self.root / name).read_text("utf-8")

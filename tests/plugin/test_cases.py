@@ -1,9 +1,7 @@
 """Holds `pytest --tausik` to plain pytest's verdict on every scenario in cases/."""
 
 import argparse
-import os
 import sys
-import time
 import tomllib
 from pathlib import Path
 
@@ -25,9 +23,11 @@ def test_the_cases_are_found():
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_case(case):
-    if time.time() > float(os.environ.get("TAUSIK_TEST_DEADLINE", "inf")):
-        pytest.skip("CI is out of time")
-    plugins = ["-ptausik", *(f"-p{PLUGINS[name]}" for name in case.get("needs", []) if name in PLUGINS)]
+    plugins = [
+        "-ptausik",
+        "-pno:debugging",
+        *(f"-p{PLUGINS[name]}" for name in case.get("needs", []) if name in PLUGINS),
+    ]
     variables = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **case.get("env", {})}
     options = argparse.Namespace(python=sys.executable, flag=["--tausik"], setup=None, verbose=True)
     findings = run_cases.run_case({**case, "env": variables, "args": [*plugins, *case.get("args", [])]}, options)

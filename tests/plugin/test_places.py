@@ -20,7 +20,6 @@ def test_without_a_flag_no_file_is_written_and_nothing_is_said(shop, tmp_path):
 
 def test_without_a_flag_only_the_entry_point_is_imported(project):
     check = "assert not [name for name in sys.modules if name.startswith(('tausik.', 'git.', 'click', 'sqlite3'))]"
-    project.variables.pop("TAUSIK_REPORTS", None)  # set when this suite itself runs under --tausik
     project.write({"test_a.py": f"import sys\ndef test_modules():\n    {check}\n"})
     project.plain().expect(ran={"test_modules"})
 

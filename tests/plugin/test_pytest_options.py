@@ -9,14 +9,24 @@ def junit_names(file):
     return {case.get("name") for case in ElementTree.parse(file).iter("testcase")}
 
 
-def test_pdb_opens_at_the_failure_and_quitting_leaves_the_rest_pending(recorded):
-    recorded.spoil("shop/shipping.py", 499)
-    recorded.rewrite("shop/tax.py", 5)
-    assert "(Pdb) 1000" in recorded.run("--pdb", stdin="p fee() * 2\nquit\n").text
-    recorded.run().expect(ran={"test_fee", "test_food"}, failed={"test_fee"})
+def test_pdb_opens_at_the_failure_and_quitting_leaves_the_rest_pending(shop):
+    shop.configure("addopts =")
+    shop.run().expect()
+    shop.spoil("shop/shipping.py", 499)
+    shop.rewrite("shop/tax.py", 5)
+    assert "(Pdb) 1000" in shop.run("--pdb", stdin="p fee() * 2\nquit\n").text
+    shop.run().expect(ran={"test_fee", "test_food"}, failed={"test_fee"})
+
+
+def test_a_run_with_nothing_to_do_loads_no_debugger(shop):
+    shop.configure("addopts = --pdb")
+    shop.write({"conftest.py": "import sys\n\n\ndef pytest_unconfigure():\n    print('pdb:', 'pdb' in sys.modules)\n"})
+    assert "pdb: True" in shop.run().expect().text
+    assert "pdb: False" in shop.run().expect(ran=()).text
 
 
 def test_a_breakpoint_stops_in_the_test_and_what_runs_after_it_is_recorded(shop):
+    shop.configure("addopts =")
     shop.edit("tests/test_shipping.py", "    assert fee()", "    mark = 21\n    breakpoint()\n    assert fee()")
     commands = "p mark * 2\ncontinue\n"
     run = shop.run(stdin=commands)

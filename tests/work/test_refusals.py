@@ -104,8 +104,8 @@ SILENCERS = {
     "lost 1 assertion: food": ("tests/test_tax.py", "    assert food", "    return\n    assert food"),
     "past a check": ("tests/test_tax.py", "    assert food", "    if food() > 5:\n        return\n    assert food"),
     "or condition": ("tests/test_tax.py", "    assert food", "    if food() < 6:\n        assert food"),
-    "deselected": ("pytest.ini", "[pytest]", f"[pytest]\naddopts = --deselect {FOOD}"),
-    "collected": ("pytest.ini", "[pytest]", "[pytest]\naddopts = --ignore tests/test_tax.py"),
+    "deselected": ("pytest.ini", "addopts =", f"addopts = --deselect {FOOD}"),
+    "collected": ("pytest.ini", "addopts =", "addopts = --ignore tests/test_tax.py"),
 }
 
 
