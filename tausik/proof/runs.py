@@ -15,7 +15,7 @@ from tausik.errors import TausikError
 from tausik.gates.verdicts import Verdict
 from tausik.git.worktrees import linked_worktree
 from tausik.store.blobs import decode, encode, pack, store_blob, to_json, unpack
-from tausik.store.database import reading, select, writing
+from tausik.store.database import select, writing
 
 DESELECTED = "deselected"  # by the options or by a hook
 SHARDS = "shards"  # the mode of a run that was merged from them
@@ -78,19 +78,6 @@ class RecordedRun(NamedTuple):
 class Outcome(NamedTuple):
     outcome: str | None  # None: pending
     ran: bool  # False: reused, or pending
-
-
-class RedRecord(NamedTuple):
-    """One way in which a test has failed, in one form of its file."""
-
-    source_id: str | None  # git blob id
-    source: bytes | None
-    phase: str
-    error: str | None
-    by_check: bool
-    first_run: str
-    last_run: str
-    runs: int
 
 
 class Flaky(NamedTuple):
@@ -187,22 +174,6 @@ def outcomes(root: Path, run_id: str) -> dict[str, Outcome]:
 def may_have_pending(root: Path, run_id: str) -> bool:
     """Told without parsing the outcomes, which takes a hook too long on a large suite."""
     return any(b'":null' in zlib.decompress(sheet) for sheet in _packed_outcomes(root, run_id)[0])
-
-
-def red_history(root: Path, nodeid: str) -> list[RedRecord]:
-    """The ways in which a test has failed, in the order in which they were first seen."""
-    with reading(root) as db:
-        if db is None:
-            return []
-        rows = db.execute(
-            "SELECT source, data, phase, error, by_check, first_run, last_run, count"
-            " FROM reds LEFT JOIN blobs ON blobs.id = source WHERE nodeid = ? ORDER BY reds.rowid",
-            (encode(nodeid),),
-        )
-        return [
-            RedRecord(source_id, data and zlib.decompress(data), phase, error and decode(error), bool(by_check), *seen)
-            for source_id, data, phase, error, by_check, *seen in rows
-        ]
 
 
 def _packed_outcomes(root: Path, run_id: str) -> tuple[list[bytes], bytes | None]:

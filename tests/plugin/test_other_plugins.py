@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tausik.proof.runs import red_history
+from reds import red_history
 
 
 @pytest.mark.parametrize("core", ["ctrace", "sysmon"])

@@ -1,6 +1,7 @@
 """What a run leaves in `.tausik/tausik.db`."""
 
-from tausik.proof.runs import last_run, outcomes, red_history
+from reds import red_history
+from tausik.proof.runs import last_run, outcomes
 
 FOOD = "tests/test_tax.py::test_food"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tausik.proof.runs import red_history
+from reds import red_history
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,9 @@
 import pytest
 
+from reds import red_history
 from scratch import git, repository
 from tausik.errors import TausikError
-from tausik.proof.runs import Red, Run, flaky_since, last_run, outcomes, record_run, red_history
+from tausik.proof.runs import Red, Run, flaky_since, last_run, outcomes, record_run
 from tausik.store.database import database_path
 
 RUN = Run(100.0, 2.5, 0, "select", False, "inputs", "environment", {}, 0, {}, (), {}, True, None, None)
