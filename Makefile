@@ -1,4 +1,4 @@
-# Each target sets up what it needs in .venv. Choose the interpreter with `make PYTHON=python3.13 ...`.
+# Each target sets up what it needs in .venv. Choose the interpreter with `make PYTHON=python3.15 ...`.
 VENV ?= .venv
 ifeq ($(OS),Windows_NT)
 PYTHON ?= python
@@ -16,7 +16,7 @@ demo: $(VENV)/installed
 	"$(BIN)/tausik" demo
 
 test: dev
-	"$(BIN)/python" -m pytest -n auto $(ARGS)
+	"$(BIN)/python" -m pytest -n auto --dist worksteal $(ARGS)
 
 lint: dev
 	"$(BIN)/ruff" check .
