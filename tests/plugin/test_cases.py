@@ -25,12 +25,8 @@ def test_the_cases_are_found():
 def test_case(case):
     if sys.version_info < run_cases.as_version(case.get("python", "3")):
         pytest.skip(f"needs Python {case['python']}")
-    plugins = [
-        "-ptausik",
-        "-pno:debugging",
-        *(f"-p{PLUGINS[name]}" for name in case.get("needs", []) if name in PLUGINS),
-    ]
-    variables = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **case.get("env", {})}
+    plugins = ["-ptausik", *(f"-p{PLUGINS[name]}" for name in case.get("needs", []) if name in PLUGINS)]
+    variables = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "-p no:debugging", **case.get("env", {})}
     options = argparse.Namespace(python=sys.executable, flag=["--tausik"], setup=None, verbose=True)
     findings = run_cases.run_case({**case, "env": variables, "args": [*plugins, *case.get("args", [])]}, options)
     assert not findings, "\n".join(f"{verdict} {detail}" for verdict, detail in findings)

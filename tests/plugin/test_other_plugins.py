@@ -73,6 +73,7 @@ async def test_task():
 
 
 def test_asyncio(shop):
+    pytest.importorskip("pytest_asyncio", "0.24")  # for loop_scope; it needs pytest 8.2
     shop.plugins = ["pytest_asyncio.plugin"]
     shop.configure("asyncio_default_fixture_loop_scope = function")
     shop.write({"tests/test_async.py": ASYNC_TESTS})
