@@ -103,6 +103,20 @@ def test_a_warning_given_at_import_names_the_importer(project):
     assert under == without
 
 
+def test_a_test_can_copy_stale_bytecode(project):
+    project.write(
+        {
+            "sample/a.py": "",
+            "test_a.py": "import compileall, os, shutil\n"
+            "def test_copy(tmp_path):\n"
+            "    compileall.compile_dir('sample')\n"
+            "    os.utime('sample/a.py')\n"
+            "    assert list(shutil.copytree('sample', tmp_path / 'copy').glob('__pycache__/*.pyc'))\n",
+        }
+    )
+    project.run().expect(ran={"test_copy"})
+
+
 def test_a_failure_is_shown_without_our_frames(project):
     project.write(
         {

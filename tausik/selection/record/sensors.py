@@ -196,8 +196,9 @@ class Sensors:
         if (path := _path_of(target)) is None:
             return
         if path.endswith(".pyc"):
-            source = bytecode.source_of(path)
-            if self.places.owner(source) == PROJECT:
+            source, caller = bytecode.source_of(path), self.caller()
+            is_to_run = _is_loader(caller.f_back) or caller.f_globals.get("__name__") == "_pytest.assertion.rewrite"
+            if is_to_run and self.places.owner(source) == PROJECT:  # a test may be copying it
                 bytecode.discard_if_stale(path, source)
             return
         if flags & os.O_CREAT:
