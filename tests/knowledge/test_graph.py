@@ -14,19 +14,17 @@ TITLES = [
     "style a fill:#f00; classDef b",
     "Кошка $$x$$ fa:fa-car 🙂",
 ]
-# Prints the labels and edges that Mermaid itself reads from the chart on standard input.
+# Prints the labels and edges that Mermaid draws for the chart on standard input. No spaces: it wraps lines.
 READER = """
 import { readFileSync } from "node:fs";
 import { JSDOM } from "jsdom";
 globalThis.window = new JSDOM("").window;
 globalThis.document = window.document;
 const { default: mermaid } = await import("mermaid");
-const chart = readFileSync(0, "utf8");
-await mermaid.parse(chart);
-const { db } = await mermaid.mermaidAPI.getDiagramFromText(chart);
-const decoded = (text) => text.replace(/\\uFB02°°(\\d+)¶ß/g, (_, code) => String.fromCodePoint(code));
-const labels = [...db.getVertices().values()].map((node) => decoded(node.text));
-console.log(JSON.stringify([labels, db.getEdges().length]));
+const { svg } = await mermaid.render("chart", readFileSync(0, "utf8"));
+const drawn = new window.DOMParser().parseFromString(svg, "image/svg+xml");
+const labels = [...drawn.querySelectorAll(".node")].map((node) => node.textContent.replace(/\\s/g, ""));
+console.log(JSON.stringify([labels, drawn.querySelectorAll(".edge").length]));
 """
 
 
@@ -106,5 +104,5 @@ def test_mermaid_reads_any_title_as_it_was_written(tausik):
     chart = tausik.text("memory graph --format mermaid --include-invalid")
     command = ["node", "--input-type=module", "--eval", READER]
     printed = subprocess.check_output(command, input=chart, cwd=os.environ["TAUSIK_TEST_MERMAID"], encoding="utf-8")
-    labels = [f"memory {number} - {' '.join(title.split())}" for number, title in enumerate(TITLES, 1)]
+    labels = [f"memory{number}-{''.join(title.split())}" for number, title in enumerate(TITLES, 1)]
     assert json.loads(printed) == [labels, len(TITLES) - 1]

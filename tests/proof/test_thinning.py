@@ -2,9 +2,10 @@
 
 import pytest
 
+from reds import red_history
 from tausik.git.content import of_work_tree
 from tausik.proof import runs, thinning
-from tausik.proof.runs import Red, Run, last_run, last_whole_run, outcomes, red_history, runs_on
+from tausik.proof.runs import Red, Run, last_run, last_whole_run, outcomes, runs_on
 from tausik.proof.suites import is_clean, suite_on
 from tausik.store.database import select, writing
 from tausik.store.upkeep import restore
