@@ -101,6 +101,8 @@ class Session:
         scope = scope_of(config, self._parser, self._recorder.places)
         if hasattr(config, "workerinput"):
             orders, share, self._stamps = plain.loads(config.workerinput["tausik"])
+            if port := config.workerinput.get("sock_port"):  # where pytest-rerunfailures listens in the controller
+                self._recorder.note(f"{nodes.PORT}localhost {port}")
             self._findings.machine = machine(self._recorder.places, self._recorder.variables)
             now = Fingerprints(self._recorder.places, {}, {})
             self._observe(config, scope, now, ReceivedOrders(orders), share and Share(*share))

@@ -249,3 +249,9 @@ def test_every_installed_plugin_at_once(shop, every_test):
     shop.run().expect(ran=())
     shop.spoil("shop/tax.py", 5)
     shop.run().expect(ran={"test_food"}, failed={"test_food"})
+
+
+def test_rerunfailures_talks_to_no_outside_service_under_xdist(shop, every_test):
+    shop.plugins = ["xdist", "pytest_rerunfailures"]
+    shop.run("-n1").expect(ran=every_test)
+    shop.run("-n1").expect(ran=())
