@@ -65,8 +65,6 @@ def spelling(name: str) -> str:
 
 def reflects(reader: Reader, is_module: Callable[[str], bool]) -> bool:
     """Whether it may look at any member of whatever it is given."""
-    local = {node.id for node in _evaluated(reader) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    local.update(one.arg for one in ast.walk(reader.statement) if isinstance(one, ast.arg))
     harmless = set[ast.AST]()
     for node in _evaluated(reader):
         if isinstance(node, ast.Call):
@@ -76,13 +74,18 @@ def reflects(reader: Reader, is_module: Callable[[str], bool]) -> bool:
                 names = node.args[:1]
             is_spelled = names and all(isinstance(name, ast.Constant) for name in names) and called[-1] not in _SEES_ALL
             owner = chain(node.args[0]) if node.args and called[-1] in (*_BY_NAME, "vars") else ("", "")
-            if is_spelled or (len(owner) == 1 and owner[0] not in local and is_module(owner[0])):
+            if is_spelled or (len(owner) == 1 and is_module(owner[0]) and not _is_local(reader, owner[0])):
                 harmless.add(node.func)
             elif called[-2:] in _PATCHES:
                 return True
         elif node not in harmless and (node.value if isinstance(node, ast.Constant) else chain(node)[-1]) in _REFLECTS:
             return True
     return False
+
+
+def _is_local(reader: Reader, name: str) -> bool:
+    stored = (node.id for node in _evaluated(reader) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+    return name in stored or name in (one.arg for one in ast.walk(reader.statement) if isinstance(one, ast.arg))
 
 
 def names_member(reader: Reader, name: str, *, stores_count: bool) -> bool:

@@ -29,13 +29,16 @@ class Module:
     def __init__(self, text: bytes) -> None:
         self.text = text
         self.statements = parse(text)
+        self._functions: dict[ast.stmt, list[tuple[str, Function]]] = {}
 
     def at(self, lines: Sequence[int]) -> Iterator[tuple[ast.stmt, str, Function | None]]:
         """Each statement that spans one of the sorted `lines`, then each such function in it, with its qualname."""
         for statement in self.statements:
             if _spans(statement, lines):
                 yield statement, "", None
-                for qualname, function in functions([statement]):
+                if statement not in self._functions:
+                    self._functions[statement] = list(functions([statement]))
+                for qualname, function in self._functions[statement]:
                     if _spans(function, lines):
                         yield statement, qualname, function
 
