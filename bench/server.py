@@ -63,6 +63,7 @@ def main() -> None:
 
         call("git", "init", "-q", root)
         (root / "test_one.py").write_text("def test_one():\n    assert 1 + 1 == 2\n")
+        (root / "pytest.ini").write_text("[pytest]\ntestpaths = test_one.py\n")  # the invented tests cannot run
         seconds(tausik, "init", "--no-hooks")
         seconds(python, "-c", FILL)
         seconds(tausik, "task", "quick", "Timed", "--goal=Rounding of an invoice", "--ac=It adds up", "--start")
