@@ -144,7 +144,8 @@ class Running:
             classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
             keys = [f"{nodes.NAME}{path}::{classes[0] if classes else item.originalname}"]
             if code := getattr(inspect.unwrap(item.function), "__code__", None):
-                keys.append(self._recorder.sensors.code_key(code))
+                keys.append(key := self._recorder.sensors.code_key(code))
+                self._recorder.lines.blur(nodes.split(key)[1])
             self._definitions[item.parent, item.originalname] = list(map(nodes.node, keys))
         return self._definitions[item.parent, item.originalname]
 

@@ -36,7 +36,7 @@ class Carried:
         from tausik.selection.impact import Impact  # a run with nothing changed does without the analysis
 
         with _no_collections():
-            impact = Impact(places, self.generation, now, self._index.source, by_member=True)
+            impact = Impact(places, self.generation, now, self._index.source, by_member=True, by_line=True)
             impact.spread(changed)
             # Code that looks members up by computed names may have more tests than the class itself.
             if (other := impact.by_whole_classes()) and (share := self._share_reached(impact)) > _FEW:
@@ -50,6 +50,7 @@ class Carried:
             for path, cause in impact.doubts.items()
         }
         self.drop(impact.marks)
+        self.generation.blur(impact.branches.reworded)
         inputs = self.generation.inputs
         for key in changed:
             if key.startswith(_KEPT_WHEN_CHANGED) and now[key] != ABSENT:
@@ -101,6 +102,7 @@ class Carried:
         ours.inputs.update(theirs.inputs)
         ours.states.update(theirs.states)
         ours.modules.update(theirs.modules)
+        ours.blur(theirs.blurred)
         self.marks = Marks()  # the borrowed results count on the old dependencies of shared work
 
     def _without(self, marks: Marks, path: str, record: FileRecord) -> FileRecord:

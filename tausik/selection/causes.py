@@ -42,6 +42,8 @@ _TIES = {
     nodes.DAY: ("ran code that may read the date", False),
     nodes.ALWAYS: ("runs every time", False),
     nodes.CODE: ("executed {}", True),
+    nodes.LINE: ("executed {}", True),
+    nodes.UNLINED: ("executed {}", True),
     nodes.NAME: ("was collected from {}", True),
     nodes.REQUEST: ("asks for the fixture {}", True),
     nodes.MEMBERS: ("takes tests or fixtures from {}", True),

@@ -43,6 +43,7 @@ class Findings:
         self.ran_as: dict[str, str] = {}  # file -> the fingerprint of the text that ran, or was read
         self.scopes: dict[str, bytes] = {}
         self.states: Mapping[str, Sequence[str]] = {}
+        self.blurred: list[int] = []
         self.modules: dict[str, str] = {}
         self.files: dict[str, Collected] = {}
         self.results: dict[str, dict[str, Result]] = {}  # by file
@@ -104,6 +105,7 @@ class Findings:
             self.inputs[key] = value if steady else UNKNOWN
         self.scopes = {key: pack(needs) for key, needs in recorder.scopes.items()}
         self.states, self.loaded = recorder.keeping.states, recorder.loaded
+        self.blurred = list(recorder.lines.blurred)
         self.blind_spot = recorder.sensors.problem
         self.red_sources = {path: inputs.texts[path] for path, *_ in self.reds if path in inputs.texts}
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from copy import copy
 
 from tausik.selection import nodes
+from tausik.selection.branches import Branches
 from tausik.selection.causes import Cause, change_of, fact
 from tausik.selection.fingerprints import ABSENT, UNKNOWN, Fingerprints
 from tausik.selection.lazy import LazyImports
@@ -33,6 +34,7 @@ class Impact:
         old_text: Callable[[str], bytes | None],
         *,
         by_member: bool = False,
+        by_line: bool = False,
         corpus: Corpus | None = None,
     ) -> None:
         self.marks = Marks()
@@ -42,6 +44,7 @@ class Impact:
         self._corpus = corpus or Corpus(places, sources)
         self._names = Names(places, generation, self._corpus, self.marks, by_member=by_member)
         self.lazy = LazyImports(generation, self._corpus, self.marks, self._names)
+        self.branches, self._by_line = Branches(generation, self.marks), by_line
         self._reread: set[str] = set()
 
     @property
@@ -52,7 +55,9 @@ class Impact:
         """Another analysis, as safe as this one, if it could come out differently."""
         if not self._names.went_by_member:
             return None
-        return Impact(self._places, self._generation, self._now, self._old_text, corpus=self._corpus)
+        return Impact(
+            self._places, self._generation, self._now, self._old_text, by_line=self._by_line, corpus=self._corpus
+        )
 
     def spread(self, changed: list[str]) -> None:
         for key in sorted(changed, key=lambda key: key.startswith(nodes.SOURCE)):
@@ -158,7 +163,9 @@ class Impact:
             old = diff = None
         if diff is None:
             self._anything_changed(path, old or new, cause)
-        elif diff:
+            return
+        self.branches.note_rewording(path, diff)
+        if diff:
             self._apply(path, diff, old or Module(b""), new or Module(b""))
 
     def _anything_changed(self, path: str, module: Module | None, cause: Cause) -> None:
@@ -173,7 +180,10 @@ class Impact:
     def _apply(self, path: str, diff: Diff, old: Module, new: Module) -> None:
         names = self._names
         for statement, qualname, function in diff.bodies:
-            names.function(path, statement, qualname, function, fact(f"the body of {path}::{qualname} changed"))
+            cause = fact(f"the body of {path}::{qualname} changed")
+            by_line = self._by_line and not statements.is_compiled(function)
+            if not (by_line and self.branches.changed(path, qualname, diff, cause)):
+                names.function(path, statement, qualname, function, cause)
         for name, write in diff.writes(is_test_code=path in self._generation.files or "conftest" in path):
             names.objects.written(path, name, write, change_of(nodes.SOURCE + path))
         for qualname in diff.test_methods:

@@ -25,6 +25,8 @@ ALWAYS = "always:"  # never the same twice; the subject says why
 
 # Parts of Python files: marked by the analysis of a change.
 CODE = "code:"  # PATH::QUALNAME ran
+LINE = "line:"  # PATH::QUALNAME ran a line with this text
+UNLINED = "unlined:"  # PATH::QUALNAME may have run any of its lines
 NAME = "name:"  # PATH::NAME, the top-level name under which a test was collected
 REQUEST = "request:"  # a fixture was asked for by this name
 MEMBERS = "members:"  # pytest looks through this module for tests and fixtures
@@ -55,6 +57,15 @@ LAMBDAS = "<lambda>"  # the unit of all the lambdas that stand outside any funct
 def node(key: str) -> int:
     """Two keys may share a number. That runs a spare test, and never hides one."""
     return crc32(key.encode("utf-8", "surrogatepass"))
+
+
+def line(function: str, text: bytes) -> str:
+    return f"{LINE}`{text.strip().decode('utf-8', 'replace')}` in {function}"
+
+
+def may_have_lines(function: str) -> bool:
+    """Of PATH::QUALNAME. A test has few callers to tell apart."""
+    return not function.rpartition("::")[2].rpartition(".")[2].startswith("test")
 
 
 def split(key: str) -> tuple[str, str]:

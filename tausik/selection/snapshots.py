@@ -48,6 +48,7 @@ def join(index: Index, snapshots: Sequence[Snapshot]) -> Generation:
         joined.modules.update(generation.modules)
         joined.first_imports.update(generation.first_imports)
         joined.walks.update(generation.walks)
+        joined.blur(generation.blurred)
         for fingerprint, text in sources.items():
             index.add_source(fingerprint, text)
     for path in dict.fromkeys(path for snapshot in snapshots for path in snapshot.records):

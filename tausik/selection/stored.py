@@ -73,10 +73,14 @@ class Generation(NamedTuple):
     first_imports: dict[str, dict[str, bool]]
     files: dict[str, Summary]
     walks: dict[str, Walk]  # by the paths given to pytest
+    blurred: list[int]  # lines, and whole functions, of which it is not known which callers ran them
 
     @classmethod
     def empty(cls, context: dict[str, str]) -> Generation:
-        return cls(context, {}, {}, {}, {}, {}, {}, {})
+        return cls(context, {}, {}, {}, {}, {}, {}, {}, [])
+
+    def blur(self, numbers: Iterable[int]) -> None:
+        self.blurred[:] = {*self.blurred, *numbers}
 
     def imported_by(self, scopes: Iterable[str]) -> set[str]:
         """The modules that this shared work was seen to import, at any depth. An import counts as its own."""

@@ -46,6 +46,7 @@ def update(plan: Plan, reports: Sequence[Findings], view: str, walk: str, failed
         for key, states in findings.states.items():
             generation.states[key] = sorted({*generation.states.get(key, ()), *states})
         generation.modules.update(findings.modules)
+        generation.blur(findings.blurred)
         for path, imported in findings.first_imports.items():
             # A narrow run finds more modules unloaded than a whole one; those have their first importer already.
             modules = {name: loud for name, loud in imported.items() if claimed.setdefault(name, path) == path}

@@ -67,6 +67,9 @@ class Source:
         mentions = (line for line in lines if b"ach" in line or b"memo" in line) if _MAY_CACHE(text) else ()
         self.memoized = tuple(_CACHING_CALL.findall(b"".join(mentions).decode("utf-8", "replace")))
 
+    def line(self, number: int) -> bytes:
+        return self._text[self._starts[number - 1] : self._starts[number]] if 0 < number < len(self._starts) else b""
+
     def lines(self, start: int, stop: int) -> str:
         last = len(self._starts) - 1
         text = self._text[self._starts[min(start, last)] : self._starts[min(stop, last)]]

@@ -6,15 +6,16 @@ from collections.abc import Collection, Iterator
 from types import CodeType, FrameType
 
 from tausik.selection import nodes
+from tausik.selection.record.lines import Lines
 from tausik.selection.record.tracers import Site, Tracer
 
 
 class Ledger:
-    def __init__(self, tracer: Tracer) -> None:
+    def __init__(self, tracer: Tracer, lines: Lines) -> None:
         self.scopes: dict[str, set[int]] = {nodes.SESSION: set()}
         self.calls: list[tuple[Site, str, dict[str, object]]] = []  # running imports and keepers, outermost first
         self.overflowed: dict[int, str] = {}  # keepers that are called too often to be followed call by call
-        self._tracer = tracer
+        self._tracer, self._lines = tracer, lines
         self._parts = [(self.scopes[nodes.SESSION], False)]
         self._targets = [self.scopes[nodes.SESSION]]
 
@@ -48,11 +49,18 @@ class Ledger:
             if code.co_name in ("<module>", "pytest_pyfunc_call"):
                 return
             if key := self.overflowed.get(id(code)):
-                self.scopes[key].add(number)
+                self.share(key, number)
+
+    def share(self, key: str, number: int) -> None:
+        """Credit shared work that was not followed as it ran, and so was not credited with any lines."""
+        self.scopes.setdefault(key, set()).add(number)
+        self._lines.blurred.add(number)
 
     def flush(self, *, rearm: bool) -> None:
         if hits := self._tracer.drain(rearm=rearm):
             self.credit({site.node for site in hits})
+        if lines := self._lines.drain():
+            self.credit(lines)
 
     def enter(self, site: Site, key: str, frame: FrameType, *, rearm: bool) -> None:
         self.flush(rearm=rearm)

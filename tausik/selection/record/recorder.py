@@ -20,6 +20,7 @@ from tausik.selection.record.inputs import Inputs
 from tausik.selection.record.keeping import Keeping
 from tausik.selection.record.laziness import Laziness, decides_laziness
 from tausik.selection.record.ledger import Ledger, stack
+from tausik.selection.record.lines import Lines
 from tausik.selection.record.products import Products
 from tausik.selection.record.sensors import Listener, Sensors
 from tausik.selection.record.tracers import Site, address, is_deferred
@@ -41,7 +42,8 @@ class Recorder(Listener):
         self.products = Products()
         self.sensors = Sensors(places, self)
         self._tracer = self.sensors.tracer
-        self._ledger = Ledger(self._tracer)
+        self.lines = Lines(self._tracer)
+        self._ledger = Ledger(self._tracer, self.lines)
         self.scopes = self._ledger.scopes
         self.keeping = Keeping(self.sensors, self._ledger, self._source)
         self._laziness = Laziness(self)
@@ -63,6 +65,7 @@ class Recorder(Listener):
             self.children.close()
             self._tracer.sites.clear()  # storing the run needs the memory
             self._sources.clear()
+            self.lines.forget()
 
     def begin(self, into: set[int] | None = None, *, is_test: bool = False) -> None:
         """Until `end`, credit everything to `into`, or to a new set."""
@@ -103,7 +106,7 @@ class Recorder(Listener):
             if owner == LIBRARY and any(map(_SPEAKS_OF_CACHE, code.co_names)):
                 self._tracer.watch(code)
                 key = nodes.KEEPER + self.sensors.code_key(code)[len(nodes.CODE) :]
-                self.scopes.setdefault(key, set()).add(number)
+                self._ledger.share(key, number)
 
     def has_effects(self, module: str) -> bool:
         ran = self.scopes.get(nodes.IMPORT + module, set())
@@ -161,16 +164,21 @@ class Recorder(Listener):
     def _introduce(self, site: Site, frame: FrameType) -> None:
         code = site.code
         key = self.sensors.code_key(code)
-        subject, site.node = key[len(nodes.CODE) :], nodes.node(key)
+        subject = key[len(nodes.CODE) :]
         source = self._source(subject.rpartition("::")[0])
+        keeper = keepers.examine(frame, code, source, self.places) if source else None
+        # One branch of a cache hands out what another has stored, perhaps in an object that was not seen to last.
+        self.lines.follow(site, subject, None if keeper and keeper.is_cache else source)
+        site.node = nodes.node(key)
         if source and frame.f_back and self.places.owner(frame.f_back.f_code.co_filename) == LIBRARY:
             self._credit_library_caches(site.node, frame.f_back)
         if source and not _CALENDAR.isdisjoint(code.co_names):
             self._calendar_readers.add(site)
-        if source and (keeper := keepers.examine(frame, code, source, self.places)):
+        if keeper:
             self.keeping.keepers.setdefault(site, (nodes.KEEPER + subject, keeper))
         if decides_laziness(frame, in_test=self._ledger.in_test):
             self.note_for_all(key)
+            self.lines.blur(subject)
         is_special = site in self.keeping.keepers or site in self._calendar_readers
         site.plain = not is_special and code.co_qualname != "__getattr__"
 
@@ -216,11 +224,14 @@ class Recorder(Listener):
         self.inputs.is_late = True
         for key in self.children.gather():
             self.note(key)
+            if key.startswith(nodes.CODE):
+                self.note(nodes.UNLINED + key[len(nodes.CODE) :])
         self.inputs.is_late = False
         threads = sys._current_frames()
         if len(threads) > 1:  # a loop that another test started serves this one too
             sites = (self._tracer.sites.get(address(code)) for frame in threads.values() for code in stack(frame))
-            self._ledger.credit({site.node for site in sites if site})
+            self._ledger.credit(running := {site.node for site in sites if site})
+            self.lines.blurred.update(running)
         if self._tracer.lost_sight:
             self._tracer.lost_sight = False
             self.sensors.note_unseen()

@@ -30,13 +30,14 @@ def is_deferred(code: CodeType) -> bool:
 class Site:
     """A code object that has run."""
 
-    __slots__ = ("code", "node", "plain", "wants_exit")
+    __slots__ = ("code", "line_events", "node", "plain", "wants_exit")
 
     def __init__(self, code: CodeType) -> None:
         self.code = code
         self.node = 0
         self.plain = False  # True once there is nothing more to learn from a call than that it happened
         self.wants_exit = False
+        self.line_events = 0
 
 
 class Tracer:
@@ -56,6 +57,13 @@ class Tracer:
 
     def watch_exit(self, site: Site) -> None:
         site.wants_exit = True
+
+    def on_line(self, callback: Callable[[CodeType, int], object]) -> None:
+        """It is called each time that a line of `watch_lines` runs, until it answers with DISABLE."""
+
+    def watch_lines(self, site: Site) -> bool:
+        """From the present call on. False if this tracer cannot."""
+        return False
 
     def rearm(self, sites: Iterable[Site]) -> None:
         raise NotImplementedError
@@ -110,6 +118,7 @@ if sys.version_info >= (3, 12):
             _monitoring.set_events(self._tool, _EVENTS.PY_UNWIND)  # it cannot be set for one function
             self._exits: dict[str, dict[int, Site]] = {}
             self._muted: set[Site] = set()
+            self._lined: set[int] = set()
 
         def _make_start_callback(self) -> Callable[[CodeType, int], object]:
             find, note, disable, frame_at = self.sites.get, self.hits.append, _monitoring.DISABLE, sys._getframe
@@ -144,6 +153,8 @@ if sys.version_info >= (3, 12):
                 for inner in outer.co_consts:
                     if type(inner) is _Code:
                         waiting.append(inner)
+                        if address(inner) in self._lined:
+                            continue
                         if inner.co_name == "__annotate__":
                             if any(map(inner.co_code[::2].__contains__, _CALL_CODES)):
                                 arm(tool, inner, _CALLS)
@@ -153,24 +164,37 @@ if sys.version_info >= (3, 12):
         def watch_exit(self, site: Site) -> None:
             super().watch_exit(site)
             self._exits.setdefault(site.code.co_name, {})[address(site.code)] = site
-            _monitoring.set_local_events(self._tool, site.code, _CALLS | _EXITS)
+            _monitoring.set_local_events(self._tool, site.code, _CALLS | _EXITS | site.line_events)
+
+        def on_line(self, callback: Callable[[CodeType, int], object]) -> None:
+            self._callbacks[_EVENTS.LINE] = callback
+            _monitoring.register_callback(self._tool, _EVENTS.LINE, callback)
+
+        def watch_lines(self, site: Site) -> bool:
+            site.line_events = _EVENTS.LINE
+            self._lined.add(address(site.code))
+            _monitoring.set_local_events(self._tool, site.code, _CALLS | _EVENTS.LINE | (_EXITS * site.wants_exit))
+            return True
 
         def rearm(self, sites: Iterable[Site]) -> None:
             # restart_events would do it in one call, but would also wake every line that coverage.py has silenced.
             arm, tool = _monitoring.set_local_events, self._tool
             for site in sites:
                 if not site.wants_exit:
-                    arm(tool, site.code, 0)
-                    arm(tool, site.code, _CALLS)
+                    arm(tool, site.code, site.line_events)
+                    arm(tool, site.code, site.line_events | _CALLS)
                 elif site in self._muted:
                     self._muted.discard(site)
-                    arm(tool, site.code, 0)
-                    arm(tool, site.code, _CALLS | _EXITS)
+                    arm(tool, site.code, site.line_events)
+                    arm(tool, site.code, site.line_events | _CALLS | _EXITS)
 
         def stop(self) -> None:
             _monitoring.set_events(self._tool, 0)
             for event in self._callbacks:
                 _monitoring.register_callback(self._tool, event, None)
+            for site in map(self.sites.__getitem__, self._lined):
+                site.line_events = 0
+                _monitoring.set_local_events(self._tool, site.code, _CALLS)
             self.drain()  # a later run in this process must find them armed
             _monitoring.free_tool_id(self._tool)
 

@@ -5,17 +5,15 @@ from __future__ import annotations
 import ast
 import warnings
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Hashable, Iterator
 
-from tausik.selection.syntax.module import FUNCTIONS, Function, Module, functions, own_nodes, start_line
-from tausik.selection.syntax.statements import is_docstring, loud_decorators
+from tausik.selection.syntax.blocks import BlockDiff
+from tausik.selection.syntax.module import FUNCTIONS, Function, Module, functions, start_line
+from tausik.selection.syntax.shapes import align, fields, shape, yields
+from tausik.selection.syntax.statements import loud_decorators
 from tausik.selection.syntax.writes import writes
 
 Pair = tuple[ast.stmt | None, ast.stmt | None]  # before and after
-
-_NOT_MEANING = frozenset({"kind", "type_comment"})
-_MOST_TO_ALIGN = 250_000  # alignment is quadratic; past this many pairs, the whole stretch counts as changed
 
 
 class Diff:
@@ -23,6 +21,7 @@ class Diff:
 
     def __init__(self, old: Module, new: Module) -> None:
         self.bodies: list[tuple[ast.stmt, str, Function]] = []  # top-level statement, qualname, function
+        self.blocks: dict[str, list[BlockDiff]] = defaultdict(list)  # of each function whose text differs, by qualname
         self.test_methods: set[str] = set()  # added, removed or given a new header; by qualname
         self.revised: list[ast.stmt] = []  # the same definition under the same decorators, but not the same value
         self.members: dict[ast.stmt, list[Pair]] = defaultdict(list)  # what is different in each revised class
@@ -30,6 +29,7 @@ class Diff:
         self.removed: list[ast.stmt] = []
         self.added: list[ast.stmt] = []
         self._old, self._new = old, new
+        self._unpaired: set[str] = set()
         self._rewritten: list[tuple[Function | None, Function]] = []
         self._new_test_methods: list[ast.stmt] = []
         for before, after in self._pairs(old.statements, new.statements):
@@ -45,6 +45,11 @@ class Diff:
     def __bool__(self) -> bool:
         return any((self.bodies, self.test_methods, self.revised, self.redocumented, self.removed, self.added))
 
+    def entrances(self, qualname: str) -> set[bytes] | None:
+        """The old lines by which a call gets to the edits of a function. None if any call may be affected."""
+        versions = self.blocks.get(qualname, [])
+        return versions[0].entrances if len(versions) == 1 and qualname not in self._unpaired else None
+
     def writes(self, *, is_test_code: bool) -> Iterator[tuple[tuple[str, ...], ast.AST]]:
         """Writes to shared objects that the edit added or removed: they reach tests that never run the function."""
         pairs = list(self._rewritten)
@@ -57,11 +62,11 @@ class Diff:
     def _pairs(self, old: list[ast.stmt], new: list[ast.stmt]) -> Iterator[Pair]:
         """Statements of the same shape whose text differs, and those with no counterpart."""
         texts = [_text(self._old, statement) for statement in old], [_text(self._new, statement) for statement in new]
-        for same_text, old_span, new_span in _align(*texts):
+        for same_text, old_span, new_span in align(*texts):
             if same_text:
                 continue
             olds, news = old[old_span], new[new_span]
-            for same, before, after in _align(list(map(_outline, olds)), list(map(_outline, news))):
+            for same, before, after in align(list(map(_outline, olds)), list(map(_outline, news))):
                 if same:
                     yield from zip(olds[before], news[after], strict=True)
                 else:
@@ -92,10 +97,17 @@ class Diff:
             known[qualname].append(function)
         for qualname, function in functions([after], prefix):
             old = known[qualname].pop(0) if known[qualname] else None
+            if old is None:
+                self._unpaired.add(qualname)
+            elif _text(self._old, old) != _text(self._new, function):
+                self.blocks[qualname].append(BlockDiff(self._old, old, self._new, function))
+            else:
+                continue
             if old is None or shape(old.body) != shape(function.body):
                 self._rewritten.append((old, function))
                 self.bodies.append((top, qualname, function))
         self.bodies += [(top, name, function) for name, function in functions([before], prefix) if known[name]]
+        self._unpaired.update(name for name in known if known[name])
 
     def _pair_revisions(self) -> None:
         removed = {(old.name, shape(old.decorator_list)): old for old in self.removed if isinstance(old, FUNCTIONS)}
@@ -105,7 +117,7 @@ class Diff:
                     continue  # it moved, and the order of registrations may matter
                 self.removed.remove(old)
                 self.added.remove(new)
-                only_docstring = _fields(old, but="body") == _fields(new, but="body") and _yields(old) == _yields(new)
+                only_docstring = fields(old, but=("body",)) == fields(new, but=("body",)) and yields(old) == yields(new)
                 (self.redocumented if only_docstring else self.revised).append(new)
                 self._compare_bodies(old, new, new, "")
 
@@ -133,29 +145,8 @@ class Diff:
             yield from (function for qualname, function in functions([top]) if qualname in outermost)
 
 
-def shape(node: object) -> Hashable:
-    """A node's meaning, without the bodies of the functions that it defines."""
-    if isinstance(node, list):
-        return tuple(map(shape, node))
-    if isinstance(node, FUNCTIONS):
-        docstring = node.body[:1] if is_docstring(node.body[0]) else []
-        return _fields(node, but="body"), shape(docstring), _yields(node)
-    return _fields(node) if isinstance(node, ast.AST) else repr(node)
-
-
-def _yields(function: Function) -> bool:
-    """A generator's body has not started when it is called, so becoming one is more than a change of body."""
-    return any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in own_nodes(function.body))
-
-
-def _fields(node: ast.AST, but: str = "") -> Hashable:
-    return type(node), *(
-        shape(value) for name, value in ast.iter_fields(node) if name not in _NOT_MEANING and name != but
-    )
-
-
 def _outline(statement: ast.stmt) -> Hashable:
-    return _fields(statement, but="body") if isinstance(statement, ast.ClassDef) else shape(statement)
+    return fields(statement, but=("body",)) if isinstance(statement, ast.ClassDef) else shape(statement)
 
 
 def _text(module: Module, statement: ast.stmt) -> Hashable:
@@ -170,19 +161,3 @@ def _same_named(pairs: list[Pair]) -> Iterator[tuple[Function, Function]]:
 def _is_test_method(owner: ast.ClassDef, method: Function) -> bool:
     names = [owner.name, *map(ast.unparse, owner.bases)]
     return method.name.startswith("test") and any("Test" in name for name in names)
-
-
-def _align(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[bool, slice, slice]]:
-    """Stretches of the two, each either the same or different."""
-    shortest = min(len(old), len(new))
-    head = next((at for at in range(shortest) if old[at] != new[at]), shortest)
-    tail = next((at for at in range(shortest - head) if old[-1 - at] != new[-1 - at]), shortest - head)
-    old_end, new_end = len(old) - tail, len(new) - tail
-    yield True, slice(head), slice(head)
-    if (old_end - head) * (new_end - head) > _MOST_TO_ALIGN and len(set(new)) * 2 < len(new):
-        yield False, slice(head, old_end), slice(head, new_end)
-    else:
-        matcher = SequenceMatcher(None, old[head:old_end], new[head:new_end], autojunk=False)
-        for tag, old_from, old_to, new_from, new_to in matcher.get_opcodes():
-            yield tag == "equal", slice(head + old_from, head + old_to), slice(head + new_from, head + new_to)
-    yield True, slice(old_end, None), slice(new_end, None)

@@ -1,0 +1,121 @@
+"""Where control enters the edited parts of a function. A call that runs none of those lines does as it did before."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Iterable, Iterator
+
+from tausik.selection.syntax.module import FUNCTIONS, Function, Module, all_statements, parameters, start_line
+from tausik.selection.syntax.shapes import align, fields, shape
+
+_DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
+_BLOCKS = ("body", "orelse", "finalbody")
+_CLAUSES = ("handlers", "cases")
+_CHANGES_ITS_FUNCTION = (ast.Global, ast.Nonlocal, ast.Yield, ast.YieldFrom)  # even where it is never reached
+
+
+class BlockDiff:
+    """Lines are known by their text, since results outlive the edits that move them."""
+
+    def __init__(self, old_module: Module, old: Function, new_module: Module, new: Function) -> None:
+        self.reworded: set[bytes] = set()  # new lines that mean the same as old ones, and have not been seen to run
+        self._modules, self._functions = (old_module, new_module), (old, new)
+        self._entrances: set[bytes] = set()
+        self._edited: set[ast.stmt] = set()
+        self._is_confined = True
+        self._compare(old.body, new.body, None)
+
+    @property
+    def entrances(self) -> set[bytes] | None:
+        """Lines of the old text. None if the edit may matter to any call."""
+        return self._entrances if self._is_confined and self._entrances and not self._changes_scopes() else None
+
+    def _compare(self, old: list[ast.stmt], new: list[ast.stmt], holder: ast.stmt | None) -> None:
+        for same, before, after in align(list(map(_outline, old)), list(map(_outline, new))):
+            if same:
+                for pair in zip(old[before], new[after], strict=True):
+                    self._descend(*pair)
+            elif old[before] or new[after]:
+                self._edited.update(old[before], new[after])
+                # What is put in is reached when the statement after it would have been, or else one before it.
+                nearest = (*old[before.start : before.start + 1], *reversed(old[: before.start]), holder)
+                entrance = next((one for one in nearest if one and _always_traced(one)), None)
+                self._is_confined &= entrance is not None
+                self._entrances.update(_head(self._modules[0], entrance) if entrance else ())
+
+    def _descend(self, old: ast.stmt, new: ast.stmt) -> None:
+        before, after = (
+            {line for line in _head(module, statement) if line and not line.startswith(b"#")}
+            for module, statement in zip(self._modules, (old, new), strict=True)
+        )
+        if before != after:
+            self.reworded.update(after)
+        for blocks in zip(_blocks(old), _blocks(new), strict=True):
+            self._compare(*blocks, old)
+
+    def _changes_scopes(self) -> bool:
+        """A name is local in all of a function, or nowhere in it."""
+        edited = {node for statement in self._edited for node in ast.walk(statement)}
+        if any(isinstance(node, _CHANGES_ITS_FUNCTION) for node in edited):
+            return True
+        old, new = self._functions
+        in_doubt = set(_bound(edited)) - (_surely_local(old) & _surely_local(new))
+        rest = (node for node in ast.walk(old) if node not in edited)
+        return bool(in_doubt) and any(not in_doubt.isdisjoint(_named(node)) for node in rest)
+
+
+def _blocks(statement: ast.stmt) -> list[list[ast.stmt]]:
+    if isinstance(statement, _DEFINITIONS):
+        return []
+    clauses = (clause.body for name in _CLAUSES for clause in getattr(statement, name, ()))
+    return [*(getattr(statement, name) for name in _BLOCKS if hasattr(statement, name)), *clauses]
+
+
+def _outline(statement: ast.stmt) -> Hashable:
+    """Its meaning, apart from its blocks."""
+    if isinstance(statement, _DEFINITIONS):
+        return shape(statement)
+    clauses = (fields(clause, but=_BLOCKS) for name in _CLAUSES for clause in getattr(statement, name, ()))
+    return fields(statement, but=_BLOCKS + _CLAUSES), *clauses
+
+
+def _head(module: Module, statement: ast.stmt) -> set[bytes]:
+    """The lines of which one runs whenever the statement is reached."""
+    last = statement.end_lineno
+    if isinstance(statement, ast.Match):
+        last = statement.cases[0].pattern.lineno - 1
+    elif body := getattr(statement, "body", None):
+        shares_a_line = module.first_line(body[0])[: body[0].col_offset].strip()
+        last = start_line(body[0]) - (not shares_a_line)
+    return {line.strip() for line in module.lines[start_line(statement) - 1 : last]}
+
+
+def _always_traced(statement: ast.stmt) -> bool:
+    """The compiler may make no code of the others."""
+    is_declaration = isinstance(statement, ast.AnnAssign) and statement.value is None
+    is_idle = isinstance(statement, ast.Expr) and not isinstance(statement.value, ast.Call)
+    return not (is_declaration or is_idle or isinstance(statement, ast.Assert | ast.Global | ast.Nonlocal))
+
+
+def _bound(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.alias):
+            yield node.asname or node.name.partition(".")[0]
+        elif isinstance(node, ast.Name):
+            yield from () if isinstance(node.ctx, ast.Load) else [node.id]
+        elif isinstance(name := getattr(node, "name", None) or getattr(node, "rest", None), str):
+            yield name
+
+
+def _named(node: ast.AST) -> list[str]:
+    return [node.id] if isinstance(node, ast.Name) else node.names if isinstance(node, ast.Nonlocal) else []
+
+
+def _surely_local(function: Function) -> set[str]:
+    names = {parameter.arg for parameter in parameters(function)}
+    for statement in all_statements(function.body, stop_at=_DEFINITIONS):
+        targets = list(filter(None, [*getattr(statement, "targets", ()), getattr(statement, "target", None)]))
+        for target in targets:
+            targets += getattr(target, "elts", ())
+        names.update(target.id for target in targets if isinstance(target, ast.Name))
+    return names
