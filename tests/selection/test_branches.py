@@ -27,7 +27,7 @@ CALLS = list(itertools.product(range(3), repeat=3))
 SIMPLE = [
     *("log({n})", "log({n})", "log({n})", "log(x)", "log(y)", "log(\n{v},\n{n})", "log({n}); log({v})"),
     *("x = {n}", "y = {v}", "del x", "x: int", "global y", "import os as x", "log((y := {n}))"),
-    *("log([x for x in ({n},)])", "def g(p={v}):\n    return x\nlog(g())", "class K:\n    x = log({n})"),
+    *("log([x for x in ({n},)])", "def g(p={v}):\n    return x\nlog(str(g())[:9])", "class K:\n    x = log({n})"),
     *("return {n}", "raise KeyError({n})", "log(1 // {v})", "assert {v}", "pass", "...", "break", "continue"),
     *("if {v} == 1: log({n})", "if {v} > 5:\n    yield"),
 ]
@@ -134,3 +134,18 @@ def test_a_spared_call_behaves_as_before_through_a_series_of_edits():
                 results, blurred = observe(text, CALLS)
             spared, rerun = spared + has_new_body * (len(CALLS) - len(selected)), rerun + len(selected)
     assert spared > rerun / 3 > 0
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_confined"),
+    [
+        *((one, True) for one in ("fresh = 1", "total = 1", "a = 1", "print(limit)", "import os")),
+        *((one, False) for one in ("limit = 1", "del limit", "limit: int", "import limit", "global total")),
+        *((one, False) for one in ("(limit := 1)", "class limit: ...", "for limit in a: ...", "yield")),
+    ],
+)
+def test_an_edit_that_changes_where_a_name_lives_matters_to_every_call(statement, is_confined):
+    text = "def f(a):\n    if a:\n        {}\n        return 1\n    total = limit\n    return total, a\n"
+    old, new = (Module(text.format(one).encode()) for one in ("pass", statement))
+    assert Diff(old, new).entrances("f") == ({b"pass"} if is_confined else None)
+    assert (Diff(new, old).entrances("f") is not None) == is_confined

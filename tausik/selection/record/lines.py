@@ -15,10 +15,11 @@ from opcode import opmap
 from types import CodeType
 
 from tausik.selection import nodes
-from tausik.selection.record.keepers import Source
+from tausik.selection.record.keepers import Keeper, Source
 from tausik.selection.record.tracers import Site, Tracer, address
 
 _OFTEN = 128
+_LONGEST_CACHE = 1000  # bytes of code, or about 30 lines
 _SUSPENDS = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR  # one test may go on where another has left off
 _JUMPS = bytes(number for name, number in opmap.items() if name.startswith(("POP_JUMP", "FOR_ITER")))
 _HAS_BRANCH = re.compile(b"[" + re.escape(_JUMPS) + b"]").search
@@ -34,9 +35,11 @@ class Lines:
         if sys.version_info >= (3, 12):
             tracer.on_line(self._make_callback(sys.monitoring.DISABLE))
 
-    def follow(self, site: Site, function: str, source: Source | None) -> None:
+    def follow(self, site: Site, function: str, source: Source | None, keeper: Keeper | None = None) -> None:
         """Or blur the function, if its lines would tell nothing or cannot be relied on."""
-        if source and nodes.may_have_lines(function) and _has_telling_lines(site.code, source):
+        if site.code.co_name == nodes.LAMBDAS:
+            return  # it counts as the function that holds it, and an edit of it changes all of that
+        if source and nodes.may_have_lines(function) and _has_telling_lines(site.code, source, keeper):
             self._functions[address(site.code)] = (function, source)
             self._turns.setdefault(address(site.code), {})
             if self._tracer.watch_lines(site):
@@ -78,8 +81,9 @@ class Lines:
         return nodes.node(nodes.line(function, source.line(line)))
 
 
-def _has_telling_lines(code: CodeType, source: Source) -> bool:
-    if code.co_flags & _SUSPENDS or code.co_name.startswith("<"):  # a lambda counts as the function that holds it
+def _has_telling_lines(code: CodeType, source: Source, keeper: Keeper | None) -> bool:
+    # One branch of a cache hands out what another has stored, perhaps in an object that was not seen to last.
+    if code.co_flags & _SUSPENDS or (keeper and keeper.is_cache and len(code.co_code) < _LONGEST_CACHE):
         return False
     # Code that was compiled from a piece of the file has other line numbers.
     is_in_place = source.line(code.co_firstlineno).lstrip().startswith((b"@", b"def " + code.co_name.encode()))

@@ -167,8 +167,7 @@ class Recorder(Listener):
         subject = key[len(nodes.CODE) :]
         source = self._source(subject.rpartition("::")[0])
         keeper = keepers.examine(frame, code, source, self.places) if source else None
-        # One branch of a cache hands out what another has stored, perhaps in an object that was not seen to last.
-        self.lines.follow(site, subject, None if keeper and keeper.is_cache else source)
+        self.lines.follow(site, subject, source, keeper)
         site.node = nodes.node(key)
         if source and frame.f_back and self.places.owner(frame.f_back.f_code.co_filename) == LIBRARY:
             self._credit_library_caches(site.node, frame.f_back)

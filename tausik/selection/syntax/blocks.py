@@ -11,7 +11,8 @@ from tausik.selection.syntax.shapes import align, fields, shape
 _DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 _BLOCKS = ("body", "orelse", "finalbody")
 _CLAUSES = ("handlers", "cases")
-_CHANGES_ITS_FUNCTION = (ast.Global, ast.Nonlocal, ast.Yield, ast.YieldFrom)  # even where it is never reached
+# These act on calls that never reach them. A lambda may be called by another test than the one that made it.
+_FAR_REACHING = (ast.Global, ast.Nonlocal, ast.Yield, ast.YieldFrom, ast.Lambda)
 
 
 class BlockDiff:
@@ -28,7 +29,7 @@ class BlockDiff:
     @property
     def entrances(self) -> set[bytes] | None:
         """Lines of the old text. None if the edit may matter to any call."""
-        return self._entrances if self._is_confined and self._entrances and not self._changes_scopes() else None
+        return self._entrances if self._is_confined and self._entrances and not self._reaches_further() else None
 
     def _compare(self, old: list[ast.stmt], new: list[ast.stmt], holder: ast.stmt | None) -> None:
         for same, before, after in align(list(map(_outline, old)), list(map(_outline, new))):
@@ -53,12 +54,12 @@ class BlockDiff:
         for blocks in zip(_blocks(old), _blocks(new), strict=True):
             self._compare(*blocks, old)
 
-    def _changes_scopes(self) -> bool:
-        """A name is local in all of a function, or nowhere in it."""
+    def _reaches_further(self) -> bool:
         edited = {node for statement in self._edited for node in ast.walk(statement)}
-        if any(isinstance(node, _CHANGES_ITS_FUNCTION) for node in edited):
+        if any(isinstance(node, _FAR_REACHING) for node in edited):
             return True
         old, new = self._functions
+        # A name is local in all of a function, or nowhere in it.
         in_doubt = set(_bound(edited)) - (_surely_local(old) & _surely_local(new))
         rest = (node for node in ast.walk(old) if node not in edited)
         return bool(in_doubt) and any(not in_doubt.isdisjoint(_named(node)) for node in rest)
