@@ -37,6 +37,8 @@ class TestFile:
         self.watched: set[str] = set()
         self.items: list[pytest.Item] = []
         self.failed = False
+        self.spared_functions: dict[str, tuple[int, float]] | None = None
+        self.unbuilt: list[tuple[int, float]] = []  # the counts of those that were met
 
 
 class Collection:
@@ -113,11 +115,21 @@ class Collection:
         finally:
             self._recorder.end()
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[pytest.Item] | None:
+        with self._guard():
+            path = self._path_of(collector)
+            if (file := self._files.get(path)) is None:
+                return None
+            if file.spared_functions is None:
+                file.spared_functions = self.orders.spared_functions(path)
+            if counts := file.spared_functions.pop(f"{collector.nodeid}::{name}", None):
+                file.unbuilt.append(counts)
+                return []
+        return None
+
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        if item.parent not in self._paths:
-            holder = _file_of(item)
-            self._paths[item.parent] = self._name(str(holder.path)) if holder else ""
-        path = self._paths[item.parent]
+        path = self._path_of(item.parent)
         if file := self._files.get(path):
             file.items.append(item)
             self.identities[item] = (path, item.nodeid, 0)
@@ -141,6 +153,17 @@ class Collection:
             items[:] = [item for item in items if item not in left_out]
         if items:
             self._preludes.play(session, self._wanted_preludes())
+
+    def _path_of(self, collector: Any) -> str:
+        """Of the file that holds it."""
+        if collector not in self._paths:
+            holder = _file_of(collector)
+            self._paths[collector] = self._name(str(holder.path)) if holder else ""
+        return self._paths[collector]
+
+    def _count_spared(self, path: str, tests: int, seconds: float) -> None:
+        before = self._findings.spared.get(path, (0, 0.0))
+        self._findings.spared[path] = (before[0] + tests, before[1] + seconds)
 
     def _wanted_preludes(self) -> dict[str, list[str]]:
         with self._guard():
@@ -209,7 +232,7 @@ class Collection:
                     tests[nodeid] = 0  # matches no signature, and saves working one out for a test with no result
                 if item not in kept:
                     left_out.append(nodeid)
-            partial = path in self._scope.named or self._scope.resumes
+            partial = file.unbuilt or path in self._scope.named or self._scope.resumes
             watched = pack(map(nodes.node, file.watched | plugins))
             self._findings.files[path] = Collected(
                 pack(file.needs), watched, tests, None if partial else left_out, file.failed
@@ -229,7 +252,9 @@ class Collection:
     def _reused(self, items: list[pytest.Item]) -> set[pytest.Item]:
         reusable = {path: self.orders.reusable(path) for path in self._files}
         reused, running = set(), set()
-        spared = self._findings.spared
+        for path, file in self._files.items():
+            for counts in file.unbuilt:
+                self._count_spared(path, *counts)
         for item in reversed(items):
             path, nodeid, signature = self.identities.get(item, ("", "", 0))
             known = reusable.get(path, {}).get(nodeid)
@@ -241,8 +266,7 @@ class Collection:
                 self._findings.reasons[nodeid] = "the test leaves state that a later one may count on"
             elif known:
                 reused.add(item)
-                count, seconds = spared.get(path, (0, 0.0))
-                spared[path] = (count + 1, seconds + known[1])
+                self._count_spared(path, 1, known[1])
                 continue
             running.add(path)
         return reused

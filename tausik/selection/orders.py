@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Set
 from fnmatch import fnmatch
 from functools import cached_property
@@ -13,13 +14,14 @@ from typing import TYPE_CHECKING
 from tausik.selection import nodes, plain
 from tausik.selection.places import Places, stem
 from tausik.selection.plan import Plan
-from tausik.selection.stored import Walk, unpack
+from tausik.selection.stored import REUSABLE, Walk, unpack
 
 if TYPE_CHECKING:
     from tausik.config.settings import Settings
     from tausik.selection.since import Reach
 
 _ATTRIBUTES = re.compile(rb"\.(\w+)\.").findall
+_MANY_CASES = 50
 Reusable = dict[str, tuple[int, float, bool]]
 
 
@@ -46,6 +48,10 @@ class Orders:
     def spares(self, path: str) -> tuple[int, float] | None:
         """For a file that need not be collected: how many results are reused, and the seconds that they took."""
         return None
+
+    def spared_functions(self, path: str) -> dict[str, tuple[int, float]]:
+        """Likewise by node id, for a file that has been imported: functions whose many cases need not be built."""
+        return {}
 
     def collection_done(self) -> None:
         pass
@@ -120,6 +126,21 @@ class PlannedOrders(Orders):
             return None
         tally = self._plan.tally(path, self._view)
         return (tally.reusable, tally.saved) if tally else None
+
+    def spared_functions(self, path: str) -> dict[str, tuple[int, float]]:
+        record = self._plan.record(path)
+        if not record or path in self._named or not self._plan.is_current(path, self._view, self._loaded):
+            return {}
+        left_out, spared = set(record.views[self._view]), {}
+        functions = defaultdict(list)
+        for nodeid in record.tests:
+            functions[nodeid.partition("[")[0]].append(nodeid)
+        for function, cases in functions.items():
+            if len(cases) >= _MANY_CASES:
+                results = [record.tests[nodeid] for nodeid in cases if nodeid not in left_out]
+                if all(result.outcome in REUSABLE and not result.prepares for result in results):
+                    spared[function] = (len(results), sum(result.seconds for result in results))
+        return spared
 
     @cached_property
     def preludes(self) -> dict[str, list[str]]:

@@ -91,8 +91,13 @@ class Plan:
 
     def is_settled(self, path: str, view: str, loaded: Set[str]) -> bool:
         """Whether the file can go uncollected, given the modules that have been imported without an error."""
+        tally = self.tally(path, view)
+        return tally is not None and not tally.pending and self.is_current(path, view, loaded)
+
+    def is_current(self, path: str, view: str, loaded: Set[str]) -> bool:
+        """Whether collecting the file would find the recorded tests, and leave their results standing."""
         summary = self.generation.files.get(path)
-        if not summary or view not in summary[3] or summary[3][view][2]:
+        if not summary or view not in summary[3]:
             return False
         return not any(
             module not in loaded and marks.touches(summary[1]) for module, marks in self._carried.doubts.items()

@@ -169,3 +169,23 @@ def test_a_bad_setting_is_refused_but_only_under_the_flag(shop, every_test):
     shop.write({"tausik.toml": "imputs = 1\n"})
     assert "imputs is not a known key" in shop.run().expect(ran=(), code=4).text
     shop.plain().expect(ran=every_test)
+
+
+def test_the_many_cases_of_an_unaffected_function_are_not_built(project):
+    project.write(
+        {
+            "rates.py": "def low():\n    return 1\n\ndef high():\n    return 2\n",
+            "conftest.py": "def pytest_generate_tests(metafunc):\n    print('built', metafunc.function.__name__)\n",
+            "test_a.py": "import pytest, rates\n"
+            "@pytest.mark.parametrize('n', range(60))\ndef test_many(n): assert rates.low() == 1 or n\n"
+            "def test_one(): assert rates.high()\n",
+        }
+    )
+    assert "built test_many" in project.run("-s").expect().text
+    project.edit("rates.py", "return 2", "return 3")
+    run = project.run("-s").expect(ran={"test_one"})
+    assert "built test_many" not in run.text
+    assert "1 ran, 60 reused" in run.summary
+    assert "0 ran, 61 reused" in project.run("-s").summary
+    project.edit("rates.py", "return 1", "return 4")
+    assert project.run("-s").failed == {"test_many[0]"}
