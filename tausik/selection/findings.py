@@ -78,6 +78,7 @@ class Findings:
         self.scopes[nodes.SESSION] = self.scopes.get(nodes.SESSION, b"") + pack([nodes.node(nodes.ALWAYS + why)])
 
     def note_what_ran(self, recorder: Recorder) -> None:
+        recorder.inputs.distrust_edited_files()
         sources = {name: digest(text) for name, text in recorder.inputs.texts.items()}
         self.ran_as = dict(_data_as_read(recorder)) | sources
 

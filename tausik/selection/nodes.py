@@ -47,6 +47,7 @@ SESSION = "session:"
 # Said by a sensor, never stored.
 MADE = "made:"  # the run itself created this path
 MADE_FILE = "made-file:"
+WRITTEN = "written:"  # the run itself wrote to this file, which was there before
 PYTHON_CHILD = "python-child:"  # an interpreter was started, and owes a report
 PORT = "port:"  # the run listens on this address
 CONNECTION = "connection:"

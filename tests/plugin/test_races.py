@@ -42,6 +42,39 @@ def test_a_data_file_edited_during_the_run_is_not_taken_for_tested(project):
     project.run().expect(failed={"test_rate"})
 
 
+READERS = """\
+import pathlib
+
+def test_first():
+    assert pathlib.Path("rate.txt").read_text()
+
+def test_second():
+    assert pathlib.Path("rate.txt").read_text() == "7"
+"""
+# Stands for `git stash` and `git stash pop` in another terminal, which the run does not hear of.
+STASHER = """\
+import ctypes
+
+def pytest_runtest_logfinish(nodeid):
+    ctypes.CDLL(None).system(b"test -e ../stashing && printf %d > rate.txt" % (7 if "first" in nodeid else 5))
+"""
+
+
+def test_a_data_file_edited_between_two_reads_and_put_back_is_not_taken_for_tested(project):
+    project.write({"conftest.py": STASHER, "test_a.py": READERS, "rate.txt": "5", "../stashing": ""})
+    project.run().expect()
+    (project.root / "../stashing").unlink()
+    project.run().expect(failed={"test_second"})
+
+
+def test_a_data_file_that_the_tests_edit_and_put_back_leaves_their_results_standing(project):
+    setting = "@pytest.fixture\ndef seven():\n    FILE.write_text('7')\n    yield\n    FILE.write_text('5')\n"
+    text = f"import pathlib, pytest\nFILE = pathlib.Path('rate.txt')\n{setting}{READERS}"
+    project.write({"test_a.py": text.replace("second()", "second(seven)"), "rate.txt": "5"})
+    project.run().expect()
+    project.run().expect(ran=())
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new"),
     [("shop/tax.py", "return 5", "return 6"), ("tests/test_tax.py", "== 5", "== 6")],

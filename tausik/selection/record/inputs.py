@@ -9,7 +9,7 @@ from os.path import realpath
 from stat import S_ISREG
 
 from tausik.selection import nodes
-from tausik.selection.fingerprints import VOLATILE_VARIABLES, Stamp, content, kind_of, listing, presence, stamp
+from tausik.selection.fingerprints import UNKNOWN, VOLATILE_VARIABLES, Stamp, content, kind_of, listing, presence, stamp
 from tausik.selection.places import Places
 
 _PATH_KINDS = frozenset({nodes.FILE, nodes.EXISTS, nodes.LISTING, nodes.LIBRARY, nodes.SOURCE})
@@ -31,6 +31,9 @@ class Inputs:
         self._places = places
         self._nodes: dict[str, int | None] = {}
         self._made: set[str] = set()
+        self._written: set[str] = set()
+        self._last_read: dict[str, Stamp] = {}  # small files that have had one content so far
+        self._read_otherwise: set[str] = set()
         self._ports: set[str] = set()
         temporary = tempfile.gettempdir()
         self._temporary = {places.name(temporary), places.name(realpath(temporary))} - {"."}
@@ -38,8 +41,14 @@ class Inputs:
     def admit(self, key: str) -> int | None:
         """The node of `key`, or None if no result should depend on it."""
         if key in self._nodes:
+            if key in self._last_read:
+                self._look_again(key)
             return self._nodes[key]
         kind, subject = nodes.split(key)
+        if kind == nodes.WRITTEN:
+            if not self.is_made(subject):
+                self._written.add(nodes.FILE + subject)
+            return None
         if kind in (nodes.MADE, nodes.MADE_FILE):
             if not self.is_made(subject):
                 self._made.add(subject)
@@ -58,6 +67,12 @@ class Inputs:
             self.stamps[key] = None
         number = self._nodes[key] = nodes.node(key)
         return number
+
+    def distrust_edited_files(self) -> None:
+        """Somebody else may have edited a file between two reads and put it back, as `git stash` and `pop` do."""
+        for key in self._read_otherwise - self._written:
+            if not self.is_made(nodes.split(key)[1]):
+                self.first_values[key] = UNKNOWN
 
     def is_made(self, name: str) -> bool:
         """Files that the run creates are its products: their content follows from the code that wrote them."""
@@ -80,7 +95,15 @@ class Inputs:
         elif kind == nodes.LISTING and kind_of(found) == "folder":
             self.first_values[key] = listing(path)
         elif kind == nodes.FILE and found and S_ISREG(found[0]) and found[1] <= _SMALL and not self.is_late:
-            self.first_values[key] = content(path)
+            self.first_values[key], self._last_read[key] = content(path), found
+
+    def _look_again(self, key: str) -> None:
+        path = self._places.path(nodes.split(key)[1])
+        if (found := stamp(path)) != self._last_read[key] and not self.is_late:
+            self._last_read[key] = found
+            if not (found and S_ISREG(found[0]) and found[1] <= _SMALL and content(path) == self.first_values[key]):
+                self._read_otherwise.add(key)
+                del self._last_read[key]
 
     def _admit_address(self, kind: str, address: str) -> int | None:
         host, _, port = address.partition(" ")

@@ -203,6 +203,8 @@ class Sensors:
             return
         if flags & os.O_CREAT:
             self._made(path, kind=nodes.MADE_FILE)
+        elif flags & _ACCESS_MODE != os.O_RDONLY:
+            self._note_path(nodes.WRITTEN, path)
         if flags & _ACCESS_MODE != os.O_WRONLY and not flags & (os.O_TRUNC | os.O_EXCL):
             caller = self.caller()
             if not (path.endswith(".py") and _is_loader(caller) and _is_loader(caller.f_back)):
@@ -253,6 +255,9 @@ class Sensors:
                 lstat(path)
             except (OSError, ValueError):
                 self._note_path(kind, path)
+            else:
+                if kind == nodes.MADE_FILE:
+                    self._note_path(nodes.WRITTEN, path)
 
     def _made_from(self, source: object, target: object, *_details: object) -> None:
         self._made(target, kind=nodes.MADE_FILE)
