@@ -55,6 +55,16 @@ class Run:
     def ran(self) -> int:
         return len(self.tests)
 
+    @property
+    def gain_from_order(self) -> float | None:
+        """Under -x, how much sooner the run would end if its first failure came first."""
+        names, seconds = list(self.tests), list(self.tests.values())
+        first = next((at for at, name in enumerate(names) if name in self.failed), None)
+        if first is None:
+            return None
+        stopping = self.seconds - sum(seconds[first + 1 :])
+        return stopping / (stopping - sum(seconds[:first]))
+
 
 def source_release(work: Path, name: str, version: str) -> Path:
     folder = work / "releases" / f"{name}-{version}"
@@ -151,6 +161,7 @@ def replay(name: str, spec: dict[str, Any], options: argparse.Namespace) -> list
         for tool, space in spaces.items():
             run = space.run(20 * limit)
             if tool == "tausik":
+                row["gain_from_order"] = run.gain_from_order
                 for test in sorted(run.failed ^ truth.failed)[:5]:
                     print(f"  red only under {'tausik' if test in run.failed else 'pytest'}: {test}")
             row |= {tool: run.seconds, f"{tool}_ran": run.ran, f"{tool}_verdict": judge(run, truth)}
@@ -210,6 +221,8 @@ def summarise(rows: list[dict[str, Any]]) -> bool:
         for tool in ("testmon", "tausik"):
             if tool in own[0]:
                 print(f"{name:14}{tool:8} {overheads(own, tool)} | empty folder {own[0]['empty']:.3f}s")
+    if gains := [row["gain_from_order"] for row in edits if row.get("gain_from_order")]:
+        print(f"under -x, the failure first: {geometric_mean(gains):.2f}x, median {median(gains):.2f}x, n={len(gains)}")
     for tool in ("testmon", "tausik"):
         if verdicts := Counter(row[f"{tool}_verdict"] for row in rows if tool in row):
             print(f"{tool} verdicts:", ", ".join(f"{count} {name}" for name, count in verdicts.most_common()))
