@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Generator
@@ -28,8 +29,8 @@ def start_trial(early_config: pytest.Config) -> None:
     if not child.is_started:
         raise pytest.UsageError("tausik.pth did not run in this interpreter. Install tausik again.")
     early_config.known_args_namespace.cov_source = []
-    if child.tracer:
-        child.tracer.in_test = False
+    gc.freeze()  # all that exists so far is pytest's own
+    gc.enable()
     early_config.pluginmanager.register(Trial(), "tausik-trial")
 
 
@@ -100,7 +101,7 @@ class Trial:
         error, by_check = classify(node, call, self._places)
         answer(FAILURE, node.nodeid, call.when, error, by_check, message_of(report))
         if by_check and self._orders.mutant and call.when == "call":
-            node.session.shouldstop = "one case is enough"
+            node.session.shouldfail = "one case is enough"  # `shouldstop` would have a traceback rendered
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, exitstatus: int) -> None:

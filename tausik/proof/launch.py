@@ -30,7 +30,8 @@ def verify_command(root: Path) -> list[str]:
 
 
 def run_pending(root: Path, *tests: str) -> processes.Finished:
-    return processes.run([*verify_command(root), "--color=no", *tests], root, pytest_variables())
+    # For its header pytest would read each plugin's metadata, which is a tenth of a short run.
+    return processes.run([*verify_command(root), "--color=no", "--no-header", *tests], root, pytest_variables())
 
 
 def last_words(done: processes.Finished, count: int) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 VARIABLE = "TAUSIK_TRIAL"  # the scratch folder
+OPTION = "--tausik-trial"
 ORDERS, ANSWERS = "orders.json", "answers"
 # An answer is a line of JSON: a list that starts with one of these.
 OUTCOME, FAILURE, EXECUTED, STOPPED, FINISHED = "outcome", "failure", "executed", "stopped", "finished"

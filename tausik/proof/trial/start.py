@@ -13,7 +13,18 @@ from tausik.git.commands import require_worktree
 from tausik.proof.installed import installed_copies
 from tausik.proof.launch import pytest_command, pytest_variables
 from tausik.proof.runs import Failure
-from tausik.proof.trial.orders import ANSWERS, EXECUTED, FAILURE, FINISHED, ORDERS, OUTCOME, STOPPED, VARIABLE, Orders
+from tausik.proof.trial.orders import (
+    ANSWERS,
+    EXECUTED,
+    FAILURE,
+    FINISHED,
+    OPTION,
+    ORDERS,
+    OUTCOME,
+    STOPPED,
+    VARIABLE,
+    Orders,
+)
 
 _LONGEST_ON_BASELINE = 1800
 
@@ -68,8 +79,8 @@ def _try(pytest: list[str], root: Path, orders: Orders, timeout: float) -> Repor
             variables = _confined(variables, folder)
             if (tables := root / ".hypothesis" / "unicode_data").is_dir():  # they take seconds to compute
                 shutil.copytree(tables, folder / "hypothesis" / tables.name)
-        options = ["--tausik-trial", "-o", f"cache_dir={folder / 'cache'}", "--color=no", "--tb=line"]
-        options += ["--maxfail=0", "--continue-on-collection-errors"]
+        options = [OPTION, "-o", f"cache_dir={folder / 'cache'}", "--color=no", "--tb=line"]
+        options += ["--no-header", "--maxfail=0", "--continue-on-collection-errors"]
         started = time.monotonic()
         done = processes.run([*pytest, *options], root, variables, timeout)
         return Report((folder / ANSWERS).read_bytes(), done, time.monotonic() - started)
