@@ -8,7 +8,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,8 +69,12 @@ def check(change: Change) -> Result:
 
 def _at_baseline(change: Change) -> Iterator[Finding]:
     for path in change.paths:
-        if text := change.baseline.committed_text(path):
-            yield from _lint(change, [path], text)
+        yield from _as_committed(change, path)
+
+
+def _as_committed(change: Change, path: str) -> Iterator[Finding]:
+    if text := change.baseline.committed_text(path):
+        yield from _lint(change, [path], text)
 
 
 def _is_style_of_tests(finding: Finding) -> bool:
@@ -81,8 +85,14 @@ def _leaves_tests_unlinted(change: Change) -> bool:
     """A project that runs `ruff check src` may have settings that no test could meet, such as a ban on `assert`."""
     tests = sorted(path for path in change.baseline.files if path.endswith(".py") and is_test_file(path))
     sample = tests[:: len(tests) // _MOST_NEIGHBOURS + 1]
-    faulted = sum(any(_lint(change, [path], change.baseline.committed_text(path) or b"")) for path in sample)
-    return len(sample) >= _FEWEST_NEIGHBOURS and 2 * faulted > len(sample)
+    if len(sample) < _FEWEST_NEIGHBOURS:
+        return False
+    # Ruff takes many files at once, but only one text.
+    unchanged = (path for path in sample if change.content.is_on_disk and path not in change.paths)
+    on_disk = [path for path in unchanged if (change.root / path).is_file()]
+    faulted = {finding.path for path_group in _groups(change, on_disk) for finding in _lint(change, path_group)}
+    faulted.update(path for path in sample if path not in on_disk and any(_as_committed(change, path)))
+    return 2 * len(faulted) > len(sample)
 
 
 def _groups(change: Change, paths: list[str]) -> Iterator[list[str]]:
@@ -110,10 +120,15 @@ def _lint(change: Change, paths: list[str], text: bytes | None = None) -> Iterat
     if program is None:
         raise RuffError("the program ruff was not found")
     command = [program, "check", "--output-format=json", "--no-fix", "--no-fix-only", "--no-cache", "--force-exclude"]
-    command += () if _has_settings(root, paths[0]) else (*_WITHOUT_SETTINGS, f"--target-version={_target(program)}")
-    command += ["--", *paths] if text is None else [f"--stdin-filename={paths[0]}", "-"]
+    files = ["--", *paths] if text is None else [f"--stdin-filename={paths[0]}", "-"]
     variables = {name: value for name, value in os.environ.items() if name != "RUFF_OUTPUT_FILE"}
-    done = subprocess.run(command, cwd=root, env=variables, input=text or b"", capture_output=True, check=False)
+    run = partial(subprocess.run, cwd=root, env=variables, input=text or b"", capture_output=True, check=False)
+    if _has_settings(root, paths[0]):
+        done = run([*command, *files])
+    else:
+        done = run([*command, *_WITHOUT_SETTINGS, f"--target-version=py3{sys.version_info.minor}", *files])
+        if done.returncode not in (0, 1):
+            done = run([*command, *_WITHOUT_SETTINGS, f"--target-version={_target(program)}", *files])
     if done.returncode not in (0, 1):
         raise RuffError(done.stderr.decode("utf-8", "replace"))
     lines: dict[str, list[bytes]] = {}

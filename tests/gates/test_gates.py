@@ -6,8 +6,9 @@ import sys
 import pytest
 
 from scratch import write
-from tausik.gates.ruff import _target
+from tausik.gates import ruff
 from tausik.processes import find_program
+from tausik.work.baselines import change_of
 
 UNDEFINED = "\n\ndef later():\n    return missing\n"
 PLUGIN = """\
@@ -76,11 +77,14 @@ def test_ruff_without_settings_asks_only_for_syntax_and_names(adopted):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the older ruff is a shell script")
-def test_a_ruff_that_is_older_than_python_is_given_a_target_that_it_knows(tmp_path):
-    older = tmp_path / "ruff"
-    older.write_text(f"#!/bin/sh\n'{find_program('ruff', tmp_path)}' \"$@\" | sed 's/py31[1-9]//g'\n")
+def test_a_ruff_that_is_older_than_python_is_given_a_target_that_it_knows(adopted, tmp_path, monkeypatch):
+    older, refusal = tmp_path / "ruff", 'case "$*" in *py31[1-9]*) exit 2;; esac'
+    older.write_text(f"#!/bin/sh\n{refusal}\n'{find_program('ruff', tmp_path)}' \"$@\" | sed 's/py31[1-9]//g'\n")
     older.chmod(0o755)
-    assert _target(str(older)) == "py310"
+    assert ruff._target(str(older)) == "py310"
+    monkeypatch.setattr(ruff, "find_program", lambda *_: str(older))
+    adopted.write({"tool.py": "print(unknown)\n"})
+    assert ruff.check(change_of(adopted.root, None)) == ("failed", ("tool.py:1: F821 Undefined name `unknown`",))
 
 
 def test_ruff_blocks_only_on_new_findings_under_the_projects_settings(shop):
