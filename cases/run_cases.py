@@ -18,6 +18,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from oracle import Oracle
+
 Table = dict[str, Any]
 Version = tuple[int, ...]
 Finding = tuple[str, str]  # verdict, detail
@@ -27,7 +29,7 @@ SHARED_KEYS = {"args", "env", "script", "git"}
 CASE_KEYS = SHARED_KEYS | {"name", "why", "needs", "python", "files", "step"}
 STEP_KEYS = SHARED_KEYS | {"write", "edit", "delete", "move", "breaks", "must_run", "must_not_run"}
 DEFAULT_FILES = {"app/__init__.py": "", "pytest.ini": "[pytest]\n", ".gitignore": "/.*\n!/.gitignore\n__pycache__/\n"}
-GIT = ["git", "-c", "user.name=cases", "-c", "user.email=cases@example.invalid"]
+GIT = ["git", "-c", "user.name=cases", "-c", "user.email=cases@example.invalid", "-c", "maintenance.auto=0"]
 RECORDER = """\
 import json, pathlib
 seen = {"ran": [], "failed": []}
@@ -55,8 +57,8 @@ class Run:
 class Project:
     """A throwaway git repository, and the means to change it and run pytest in it."""
 
-    def __init__(self, tmp: Path, python: str, case: Table) -> None:
-        self.tmp, self.root, self.python, self.case = tmp, tmp / "project", python, case
+    def __init__(self, tmp: Path, python: str, case: Table, forks: Oracle | None) -> None:
+        self.tmp, self.root, self.python, self.case, self.forks = tmp, tmp / "project", python, case, forks
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("PYTEST_", "GIT_", "APP_"))}
         self.env |= {"GIT_CONFIG_GLOBAL": os.devnull, **case.get("env", {})}
         self.apply({"write": {"../recorder/case_recorder.py": RECORDER} | DEFAULT_FILES | case["files"]})
@@ -83,26 +85,33 @@ class Project:
         if "move" in step:
             self.root = self.root.rename(self.tmp / step["move"])
 
-    def pytest(self, cwd: Path, args: list[str], step: Table) -> Run:
+    def pytest(self, cwd: Path, args: list[str], step: Table, forks: Oracle | None = None) -> Run:
         for stale in list(self.tmp.rglob("*.pyc")):  # Python trusts a .pyc on whole seconds and size
             stale.unlink()
         record = self.tmp / "recorder" / "seen.json"
         record.write_text('{"ran": [], "failed": []}', "utf-8")
         env = self.env | step.get("env", {})
         env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(record.parent), env.get("PYTHONPATH")]))
-        command = [self.python, "-m", "pytest", "-p", "case_recorder", *self.case.get("args", []), *args]
-        try:
-            done = subprocess.run(command, cwd=cwd, env=env, check=False, capture_output=True, timeout=120)
-        except subprocess.TimeoutExpired:
-            return Run(-1, set(), set(), "timed out")
-        seen, output = json.loads(record.read_text("utf-8")), (done.stdout + done.stderr).decode(errors="replace")
-        return Run(done.returncode, set(seen["ran"]), set(seen["failed"]), output)
+        args = ["-p", "case_recorder", *self.case.get("args", []), *args]
+        if forks:
+            code, output = forks.run(args, cwd, env, self.tmp / "output"), (self.tmp / "output").read_bytes()
+        else:
+            command = [self.python, "-m", "pytest", *args]
+            try:
+                done = subprocess.run(command, cwd=cwd, env=env, check=False, capture_output=True, timeout=120)
+            except subprocess.TimeoutExpired:
+                return Run(-1, set(), set(), "timed out")
+            code, output = done.returncode, done.stdout + done.stderr
+        seen = json.loads(record.read_text("utf-8"))
+        return Run(code, set(seen["ran"]), set(seen["failed"]), output.decode(errors="replace"))
 
     def oracle(self, step: Table) -> Run:
         copy = self.tmp / "oracle"
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(self.root, copy, symlinks=True, ignore=shutil.ignore_patterns(".git", ".pytest_cache"))
-        return self.pytest(copy, [arg for arg in step.get("args", []) if arg != "-x"], step)
+        args = ["--tb=no", *(arg for arg in step.get("args", []) if arg != "-x")]
+        needs_own_start = any(name.startswith("PYTHON") for name in self.case.get("env", {}) | step.get("env", {}))
+        return self.pytest(copy, args, step, None if needs_own_start else self.forks)
 
 
 def judge(step: Table, tool: Run, oracle: Run) -> Iterator[Finding]:
@@ -140,7 +149,7 @@ def as_version(text: str) -> Version:
     return tuple(map(int, text.split(".")))
 
 
-def play(case: Table, options: argparse.Namespace, tmp: Path) -> Iterator[Finding]:
+def play(case: Table, options: argparse.Namespace, tmp: Path, forks: Oracle | None) -> Iterator[Finding]:
     """Build the project, prime the selector, then judge every step."""
     if unknown := (set(case) - CASE_KEYS).union(*(set(step) - STEP_KEYS for step in case["step"])):
         raise ValueError(f"unknown keys {sorted(unknown)}")
@@ -151,8 +160,9 @@ def play(case: Table, options: argparse.Namespace, tmp: Path) -> Iterator[Findin
         if subprocess.run([options.python, "-c", f"import {module}"], check=False, capture_output=True).returncode:
             yield "skipped", f"needs {module}"
             return
-    project = Project(tmp, options.python, case)
-    project.apply({"script": case.get("script", "")})
+    project = Project(tmp, options.python, case, forks)
+    if "script" in case:
+        project.apply({"script": case["script"]})
     if options.setup:
         project.call(*shlex.split(options.setup))
     project.apply({"git": ["init -b main", "add -A", "commit -m start", *case.get("git", [])]})
@@ -166,10 +176,10 @@ def play(case: Table, options: argparse.Namespace, tmp: Path) -> Iterator[Findin
                 yield verdict, f"step {number}: {detail}" + (f"\n{tool.output}" if options.verbose else "")
 
 
-def run_case(case: Table, options: argparse.Namespace) -> list[Finding]:
+def run_case(case: Table, options: argparse.Namespace, forks: Oracle | None = None) -> list[Finding]:
     with tempfile.TemporaryDirectory(prefix="case-") as tmp:
         try:
-            return list(play(case, options, Path(tmp).resolve()))
+            return list(play(case, options, Path(tmp).resolve(), forks))
         except (KeyError, OSError, ValueError, subprocess.SubprocessError) as error:
             return [("BROKEN CASE", f"{error!r} {getattr(error, 'stderr', '')}")]
 
