@@ -1,6 +1,7 @@
 """A scratch HOME, and scratch projects."""
 
 import os
+import shutil
 import time
 
 import pytest
@@ -14,10 +15,8 @@ def pytest_runtest_setup():
         pytest.skip("CI is out of time")
 
 
-@pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def move_home(folder, monkeypatch):
     """The user's own keys and settings are neither read nor written."""
-    folder = tmp_path_factory.mktemp("home")
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))
     for name in [name for name in os.environ if name.startswith("GIT_")]:  # a git hook's point at the real repository
@@ -26,6 +25,11 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.delenv("TAUSIK_REPORTS", raising=False)  # under --tausik, the recorder would watch the one under test
     return folder
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    return move_home(tmp_path_factory.mktemp("home"), monkeypatch)
 
 
 @pytest.fixture
@@ -52,6 +56,28 @@ def working(adopted):
     """With the task `job` started, which has one criterion."""
     adopted.start()
     return adopted
+
+
+@pytest.fixture(scope="session")
+def green_pattern(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("green")
+    (folder / "home").mkdir()
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        move_home(folder / "home", monkeypatch)
+        shop = Project(folder / "project")
+        shop.write(SHOP)
+        shop.adopt().start()
+        shop.run().expect()
+    return folder
+
+
+@pytest.fixture
+def green(green_pattern, project, home):
+    """As `working`, after a run of the baseline. Made once and copied."""
+    shutil.copytree(green_pattern / "home", home, dirs_exist_ok=True)
+    bytecode = shutil.ignore_patterns("__pycache__")  # it names the pattern's files
+    shutil.copytree(green_pattern / "project", project.root, ignore=bytecode, dirs_exist_ok=True)
+    return project
 
 
 @pytest.fixture

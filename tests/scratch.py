@@ -16,7 +16,8 @@ def write(root: Path, files: Mapping[str, str]) -> Path:
 def git(folder: Path, *arguments: object) -> str:
     # Run from a git hook, the tests inherit variables that point at the real repository.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *map(str, arguments)]
+    command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "maintenance.auto=0"]
+    command += map(str, arguments)
     environment["GIT_CONFIG_GLOBAL"] = os.devnull
     return subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True, text=True).stdout
 

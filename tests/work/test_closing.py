@@ -100,9 +100,8 @@ RENAMES = {
 
 @pytest.mark.parametrize("is_recorded", [True, False])
 @pytest.mark.parametrize("edits", RENAMES.values(), ids=RENAMES)
-def test_a_test_that_is_rearranged_is_not_lost(working, edits, is_recorded):
-    if is_recorded:
-        working.run().expect()
+def test_a_test_that_is_rearranged_is_not_lost(request, edits, is_recorded):
+    working = request.getfixturevalue("green" if is_recorded else "working")
     for name, (old, new) in edits.items():
         working.edit(name, old, new)
     working.close_by_hand().closed()

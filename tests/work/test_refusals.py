@@ -15,13 +15,12 @@ FEE, FOOD = "tests/test_shipping.py::test_fee", "tests/test_tax.py::test_food"
 NEW = "tests/test_new.py::test_new"
 
 
-@pytest.fixture(params=["baseline on record", "baseline never run"])
-def broken(request, working):
+@pytest.fixture(params=["green", "working"], ids=["baseline on record", "baseline never run"])
+def broken(request):
     """The task has broken test_food."""
-    if request.param == "baseline on record":
-        working.run().expect()
-    working.spoil("shop/tax.py", 5)
-    return working
+    shop = request.getfixturevalue(request.param)
+    shop.spoil("shop/tax.py", 5)
+    return shop
 
 
 def test_a_red_run_shows_its_assertion(broken):
