@@ -15,7 +15,9 @@ STAMP := "$(BIN)/python" -c "import sys; open(sys.argv[1], 'w').close()"
 demo: $(VENV)/installed
 	"$(BIN)/tausik" demo
 
+# Hooks and trials write no bytecode, so each would compile the modules that only they import.
 test: dev
+	"$(BIN)/python" -m compileall -q tausik pytest_tausik precommit_hooks
 	"$(BIN)/python" -m pytest -n auto --dist worksteal $(ARGS)
 
 lint: dev
