@@ -8,7 +8,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -122,13 +122,17 @@ def _lint(change: Change, paths: list[str], text: bytes | None = None) -> Iterat
     command = [program, "check", "--output-format=json", "--no-fix", "--no-fix-only", "--no-cache", "--force-exclude"]
     files = ["--", *paths] if text is None else [f"--stdin-filename={paths[0]}", "-"]
     variables = {name: value for name, value in os.environ.items() if name != "RUFF_OUTPUT_FILE"}
-    run = partial(subprocess.run, cwd=root, env=variables, input=text or b"", capture_output=True, check=False)
+
+    def run(*options: str) -> subprocess.CompletedProcess[bytes]:
+        words = [*command, *options, *files]
+        return subprocess.run(words, cwd=root, env=variables, input=text or b"", capture_output=True, check=False)
+
     if _has_settings(root, paths[0]):
-        done = run([*command, *files])
+        done = run()
     else:
-        done = run([*command, *_WITHOUT_SETTINGS, f"--target-version=py3{sys.version_info.minor}", *files])
+        done = run(*_WITHOUT_SETTINGS, f"--target-version=py3{sys.version_info.minor}")
         if done.returncode not in (0, 1):
-            done = run([*command, *_WITHOUT_SETTINGS, f"--target-version={_target(program)}", *files])
+            done = run(*_WITHOUT_SETTINGS, f"--target-version={_target(program)}")
     if done.returncode not in (0, 1):
         raise RuffError(done.stderr.decode("utf-8", "replace"))
     lines: dict[str, list[bytes]] = {}
