@@ -100,7 +100,7 @@ def open_to_read(path: Path, mark: int, steps: Steps) -> Recording:
         if _primary_code(error) not in _UNUSABLE or _size(f"{path}-wal"):  # which holds newer records
             raise
         with ExitStack() as failing:
-            db = failing.enter_context(closing(_connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)))
+            db = failing.enter_context(closing(_connect(uri_of(path, "immutable=1"), uri=True)))
             if _accepted_version(db, path, mark, steps) < len(steps):
                 raise
             failing.pop_all()
@@ -111,7 +111,7 @@ def open_file(path: Path, mark: int, steps: Steps) -> Recording:
     """Brought up to the last of `steps`. `mark` is the application id that tells it from another program's."""
     if os.path.exists(f"{path}-wal"):
         # Closing a writable connection folds a leftover log into the file, which may not be ours to change.
-        with closing(_connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as probe:
+        with closing(_connect(uri_of(path, "mode=ro"), uri=True)) as probe:
             _accepted_version(probe, path, mark, steps)
     db = _connect(str(path), uri=False)
     try:
@@ -132,6 +132,12 @@ def is_original(db: sqlite3.Connection) -> bool:
     """Whether the original TAUSIK made it. That sets no mark, so its tables have to tell."""
     query = "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name IN ('meta', 'epics', 'stories', 'tasks')"
     return bool(db.execute(query).fetchone()[0] == 4)
+
+
+def uri_of(path: Path, option: str) -> str:
+    """As SQLite reads one. From Python 3.14 on, `Path.as_uri` imports an HTTP client, which doubles a short command."""
+    escaped = path.absolute().as_posix().translate({ord(sign): f"%{ord(sign):X}" for sign in "%?#"})
+    return f"file://{'' if escaped.startswith('/') else '/'}{escaped}?{option}"
 
 
 def _connect(target: str, *, uri: bool) -> Recording:

@@ -150,4 +150,6 @@ def test_the_everyday_commands_import_nothing_heavy(tausik):
     script += "for words in 'memory add gotcha a b', 'memory search cent', 'task show rounding':\n"
     script += "    assert run(words.split()) == 0\nprint(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-P", "-c", script], text=True).split()
-    assert {"git", "rapidfuzz", "yaml", "hashlib", "subprocess", "tausik.credentials"}.isdisjoint(loaded)
+    assert {"git", "rapidfuzz", "yaml", "hashlib", "subprocess", "urllib.request", "tausik.credentials"}.isdisjoint(
+        loaded
+    )

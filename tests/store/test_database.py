@@ -9,7 +9,7 @@ from scratch import git, repository, write
 from tausik.errors import TausikError
 from tausik.store import database
 from tausik.store.blobs import store_blob
-from tausik.store.database import APPLICATION_ID, database_path, reading, writing
+from tausik.store.database import APPLICATION_ID, database_path, reading, uri_of, writing
 from tausik.store.home import ensure_home
 from tausik.store.migrations import MIGRATIONS
 from tausik.store.upkeep import prune
@@ -181,3 +181,14 @@ def test_a_kill_at_any_step_of_a_migration_leaves_a_whole_database(tmp_path):
         )
     assert prune(tmp_path, keep=1) == backups[:1]
     assert list(tmp_path.glob(".tausik/*.bak.v*")) == backups[1:]
+
+
+@pytest.mark.parametrize("folder", ["50%41 #1", "é ж", *(["a?b", "\udcff"] if sys.platform == "linux" else [])])
+def test_a_uri_leads_to_its_file_whatever_the_folder_is_called(tmp_path, folder):
+    (file := tmp_path / folder / "one.db").parent.mkdir()
+    with closing(sqlite3.connect(file)) as db:
+        db.execute("PRAGMA user_version = 7")
+    with closing(sqlite3.connect(uri_of(file, "mode=ro"), uri=True)) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (7,)
+        with pytest.raises(sqlite3.OperationalError, match="readonly"):
+            db.execute("PRAGMA user_version = 8")
