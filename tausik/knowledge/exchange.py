@@ -12,7 +12,7 @@ import yaml
 from tausik.config.yaml_limits import require_modest
 from tausik.errors import TausikError
 from tausik.knowledge import records, sharing
-from tausik.knowledge.privacy import PROJECT, Scrubber, placeholder
+from tausik.knowledge.privacy import PROJECT, Scrubber, placeholder, texts_of
 from tausik.knowledge.records import DECISION, INFERRED, MEMORY, PROVENANCES, TABLES, TYPES, Record, prose
 from tausik.store.home import write_whole
 from tausik.store.ledger import now
@@ -36,6 +36,8 @@ def export(root: Path, folder: Path, *, redacted: bool) -> Exported:
         raise TausikError("store-empty", "the shared store holds nothing", "Add a record with --global.")
     origins = {origin.rpartition("@")[0] for record in every if "@" in (origin := record.origin or "")}
     scrubber = Scrubber(root, filter(None, origins)) if redacted else None
+    if scrubber:
+        scrubber.read_ahead(text for record in every for _, text in texts_of(sharing.carried(record)))
     uids = {record.id: record.uid for record in every if record.kind == DECISION}
     files = {folder / TABLES[one.kind] / f"{one.uid}.md": _page(one, uids, scrubber) for one in every}
     counts = {table: sum(record.kind == kind for record in every) for kind, table in TABLES.items()}

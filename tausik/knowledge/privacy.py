@@ -1,15 +1,16 @@
 """Finds what must not leave a project: paths, addresses, private URLs, blocklisted names and credentials."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from tausik.config.settings import publication
 from tausik.credentials import credential_spans
+from tausik.knowledge.spans import Spans
 
 PATH, EMAIL, URL, PROJECT, CREDENTIAL = "path", "email", "url", "project", "credential"
 _REST = r"[^\s\"'`<>|]*[^\s\"'`<>|.,;:!?)\]]"  # punctuation at the end is the sentence's
@@ -47,9 +48,22 @@ class Scrubber:
         names = [*(name for names in publication(root, "project_names") for name in names), *more_names]
         self._names = [name_pattern(spelling) for name in names for spelling in spellings(name)]
         self._private = [pattern for patterns in publication(root, "private_url_patterns") for pattern in patterns]
+        self._listed: dict[str, Spans | None] = {}  # a text or a URL -> where those match it; None if none does
+
+    def read_ahead(self, texts: Iterable[str]) -> None:
+        """The user's own patterns take a process, which so serves many texts."""
+        if not self._private:
+            return
+        from tausik.knowledge.expressions import spans_in_time
+
+        unread = [text for text in texts if text not in self._listed]
+        pieces = list(dict.fromkeys([*unread, *(url[0] for text in unread for url in re.finditer(_URL, text))]))
+        found = spans_in_time(pieces, self._private, re.IGNORECASE, "a pattern in publication.private_url_patterns")
+        self._listed |= {piece: found.get(number) for number, piece in enumerate(pieces)}
 
     def findings(self, text: str, *, every_url: bool = False) -> list[Finding]:
         """In the order of the text. Those that overlap are one."""
+        self.read_ahead([text])
         found: list[Finding] = []
         for one in sorted(self._all(text, every_url), key=lambda one: (one.start, -one.end)):
             if found and one.start < found[-1].end:
@@ -71,17 +85,23 @@ class Scrubber:
         for what, start, end in credential_spans(text):
             yield Finding(start, end, CREDENTIAL, what)
         for url in re.finditer(_URL, text):
-            is_listed = any(re.search(pattern, url[0], re.IGNORECASE) for pattern in self._private)
-            if every_url or is_listed or _is_private(url[1]):
+            if every_url or self._listed.get(url[0]) is not None or _is_private(url[1]):
                 yield Finding(*url.span(), URL, "a private URL")
+        yield from (Finding(start, end, URL, "a private address") for start, end in self._listed.get(text) or ())
         for patterns, flags, kind, what in (
             (_PATHS, 0, PATH, "an absolute path"),
             ([_EMAIL], 0, EMAIL, "an e-mail address"),
-            ([_ADDRESS, _HOST, *self._private], re.IGNORECASE, URL, "a private address"),
+            ([_ADDRESS, _HOST], re.IGNORECASE, URL, "a private address"),
             (self._names, re.IGNORECASE, PROJECT, "the name of a project"),
         ):
             matches = (found for pattern in patterns for found in re.finditer(pattern, text, flags))
             yield from (Finding(*found.span(), kind, what) for found in matches if found[0])
+
+
+def texts_of(fields: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each text of a record, with the name of its field."""
+    for name, value in fields.items():
+        yield from ((name, text or "") for text in (value if isinstance(value, list) else [value]))
 
 
 def placeholder(kind: str) -> str:

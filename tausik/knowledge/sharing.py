@@ -11,7 +11,7 @@ from tausik.errors import TausikError
 from tausik.git.worktrees import main_root
 from tausik.knowledge import index, records, similarity
 from tausik.knowledge.classifier import LOCAL, Advice, classify
-from tausik.knowledge.privacy import CREDENTIAL, PROJECT, Scrubber, placeholder
+from tausik.knowledge.privacy import CREDENTIAL, PROJECT, Scrubber, placeholder, texts_of
 from tausik.knowledge.records import DECISION, KINDS, MEMORY, TABLES, Record, Written, one_line
 from tausik.reasons import Reason, RefusedError, capped
 from tausik.store.ledger import insert_row, new_uid, now, update_row
@@ -41,7 +41,7 @@ def write(root: Path, kind: str, fields: dict[str, Any], *, local_options: Mappi
         twin = kind == MEMORY and similarity.repeated(db, fields["type"], fields["title"], fields["content"])
         number = insert(db, kind, fields | records.identity(fields.get("type", kind)) | {"origin": origin_of(root)})
         record = records.numbered(None, db, kind, number)
-    advice = classify(root, record.text, record.type)
+        advice = classify(root, record.text, record.type)  # which may refuse
     hints = [f"It may not be for other projects: {'; '.join(advice.reasons)}."] if advice.place == LOCAL else []
     hints += [f"It is {twin[0]:.0%} like shared {record.type} #{twin[1]}."] if twin else []
     undo = f"To take it back, run `tausik knowledge forget --{kind} {number}`."
@@ -87,11 +87,11 @@ def forget(kind: str, number: int) -> Written:
 def scrub(root: Path, fields: Mapping[str, Any]) -> None:
     """Refuses with all that has to be rewritten. A credential is not quoted, since that would put it in a log."""
     scrubber, found = Scrubber(root), dict[str, list[str]]()
-    for name, value in fields.items():
-        for text in value if isinstance(value, list) else [value or ""]:
-            for start, end, kind, what in scrubber.findings(text):
-                quoted = "" if kind == CREDENTIAL else f": {one_line(text[start:end])}"
-                found.setdefault(kind, []).append(f"{name} holds {what}{quoted}")
+    scrubber.read_ahead(text for _, text in texts_of(fields))
+    for name, text in texts_of(fields):
+        for start, end, kind, what in scrubber.findings(text):
+            quoted = "" if kind == CREDENTIAL else f": {one_line(text[start:end])}"
+            found.setdefault(kind, []).append(f"{name} holds {what}{quoted}")
     if found:
         reasons = [
             Reason(kind, lines[0], "Say it in general terms.", capped(lines[1:])) for kind, lines in found.items()

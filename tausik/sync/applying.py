@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tausik.knowledge.records import KINDS, TABLES
 from tausik.knowledge.redaction import slugs
-from tausik.knowledge.redaction.spans import MARKER
+from tausik.knowledge.redaction.markers import MARKER
 from tausik.store.ledger import insert_row, new_uid, now, update_row
 from tausik.sync import citations, histories, rows
 from tausik.sync.histories import Known

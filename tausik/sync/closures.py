@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tausik.errors import TausikError
 from tausik.git.content import Content
 from tausik.knowledge.redaction import scope
-from tausik.knowledge.redaction.spans import MARKER
+from tausik.knowledge.redaction.markers import MARKER
 from tausik.sync.masks import UNKNOWN
 from tausik.sync.sources import Source
 from tausik.work import tasks

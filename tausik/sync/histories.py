@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from tausik.git.worktrees import branch
 from tausik.knowledge.records import KINDS
-from tausik.knowledge.redaction.spans import MARKER
+from tausik.knowledge.redaction.markers import MARKER
 from tausik.sync import citations, rows
 from tausik.sync.pages import JOURNAL, Line, Page, buried
 from tausik.sync.shapes import EDGE

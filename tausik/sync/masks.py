@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from tausik.knowledge.redaction.spans import MARKER
+from tausik.knowledge.redaction.markers import MARKER
 
 UNKNOWN = "[redacted: in another clone]"
 _WORDS = re.compile(rf"{MARKER.pattern}|\w+|\s+|.", re.DOTALL)

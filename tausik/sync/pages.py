@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tausik.knowledge.records import KINDS
-from tausik.knowledge.redaction.spans import MARKER
+from tausik.knowledge.redaction.markers import MARKER
 from tausik.sync import versions
 from tausik.sync.masks import UNKNOWN, shared_by
 from tausik.sync.shapes import DELETED, SHAPES, is_bookkeeping

@@ -11,7 +11,7 @@ import yaml
 
 from tausik.errors import TausikError
 from tausik.knowledge.records import KINDS, one_line
-from tausik.knowledge.redaction.spans import MARKER
+from tausik.knowledge.redaction.markers import MARKER
 from tausik.sync import shapes
 from tausik.sync.pages import JOURNAL, Line, Page, buried
 from tausik.sync.printing import GIT_MARKER, LIST_SECTIONS, TEXT_SECTIONS, VERSIONS, line_check

@@ -1,14 +1,16 @@
+import json
 import sqlite3
 import subprocess
 import sys
 import zlib
+from base64 import b64encode
 from contextlib import contextmanager
 from unicodedata import normalize
 
 import pytest
 
 from scratch import commit, write
-from tausik.knowledge.redaction import matching
+from tausik.knowledge import expressions
 from tausik.store import upkeep
 from tausik.store.copies import back_up
 from tausik.store.database import database_path
@@ -71,7 +73,7 @@ def test_a_bad_pattern_no_match_and_endless_backtracking_are_told_apart(tausik, 
     assert tausik.refusal(f"{REDACT} --pattern public") == "trace-quotes-text"
     assert tausik.refusal("redact --pattern x --reason r --label a]b") == "invalid-label"
     assert tausik("redact --pattern x", code=2)["error"]["code"] == "usage"
-    monkeypatch.setattr(matching, "SECONDS_ALLOWED", 0.5)
+    monkeypatch.setattr(expressions, "SECONDS_ALLOWED", 0.5)
     assert tausik.refusal(f"{REDACT} --regex --pattern '(x+)+$' --apply") == "pattern-too-slow"
     assert tausik("redact list") == {"redactions": []}
 
@@ -173,6 +175,20 @@ def test_a_text_that_json_escapes_is_found_too(tausik):
     done = tausik(f"{REDACT} --apply --pattern", text)
     assert ([one["field"] for one in done["touched"]], done["leftovers"]) == (["criteria", "details"], [])
     assert tausik("task show job")["criteria"] == [f"Use {MARKER}"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "stored"),
+    [("kelvins", "\u212aELVIN\u017f"), ("\u212aelvin\u017f", "KELVINS"), ("пароль", "ПАРОЛЬ"), ("a\tb", "A\tB")],
+)
+def test_any_letter_case_is_found_in_plain_text_in_json_and_in_what_a_receipt_signs(root, tausik, pattern, stored):
+    tausik("task add Job")
+    tausik("task update job --goal", f"Use {stored}", "--ac", f"Use {stored}")
+    payload = b64encode(json.dumps({"test": stored}).encode()).decode()
+    write(root, {".tausik/receipts/old.json": json.dumps({"prose": {}, "payloadType": "t", "payload": payload})})
+    done = tausik(f"{REDACT} --pattern", pattern)
+    assert {"goal", "criteria"} <= {one["field"] for one in done["touched"]}
+    assert places(done) == {str(root / ".tausik/receipts/old.json")}
 
 
 @pytest.mark.parametrize("text", ["--output=O.o", "-Oa(b|c)[d]", "cafe\u0301 noir"])

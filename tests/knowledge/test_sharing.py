@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from scratch import write
-from tausik.knowledge import topics
+from tausik.knowledge import expressions, topics
 from tausik.knowledge.privacy import Scrubber
 from tausik.store import shared
 from tausik.store.shared import shared_path
@@ -241,6 +241,22 @@ def test_a_redacted_export_holds_nothing_private(root, tausik, tmp_path):
     assert tausik.refusal("knowledge export --to", tmp_path / "out") == "export-folder"
     tausik("knowledge forget --decision 1")
     assert tausik.refusal("knowledge export --redacted --to", tmp_path / "out") == "export-folder"
+
+
+def test_a_private_pattern_that_backtracks_is_stopped_and_nothing_gets_out(root, tausik, monkeypatch, tmp_path):
+    text = "x" * 60 + "!"
+    tausik("decide --global", text)
+    write(root, {"tausik.toml": "publication.private_url_patterns = ['(x+)+$']"})
+    monkeypatch.setattr(expressions, "SECONDS_ALLOWED", 0.2)
+    assert tausik.refusal("decide --global", f"{text} again") == "pattern-too-slow"
+    assert tausik.refusal("knowledge classify", text) == "pattern-too-slow"
+    assert tausik.refusal("knowledge export --redacted --to", tmp_path / "out") == "pattern-too-slow"
+    assert len(tausik("decisions --global")["decisions"]) == 1 and not (tmp_path / "out").exists()
+
+
+def test_a_private_pattern_may_match_a_url_from_its_start_or_by_what_it_lacks(root):
+    scrubber = Scrubber(write(root, {"tausik.toml": r"publication.private_url_patterns = ['^(?=http)(?!.*python)']"}))
+    assert [one[:2] for one in scrubber.findings("see https://example.org/a, not https://python.org")] == [(4, 25)]
 
 
 @pytest.mark.parametrize("setting", ["private_url_patterns = ['(']", "project_names = 'one'", "names = []"])

@@ -6,31 +6,33 @@ import re
 import sqlite3
 import zlib
 from base64 import b64decode
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tausik.errors import TausikError
-from tausik.git.commands import records, repository
+from tausik.git.commands import ask, records, repository
 from tausik.git.worktrees import find_worktree, prefix_of
 from tausik.knowledge.redaction import scope
+from tausik.knowledge.redaction.markers import MARKER
 from tausik.knowledge.redaction.matching import Matcher
-from tausik.knowledge.redaction.spans import MARKER
 from tausik.reasons import capped
 from tausik.store.copies import copy_path, sidecars
-from tausik.store.database import database_path
+from tausik.store.database import database_path, uri_of
 from tausik.store.home import HOME_NAME, RECEIPTS, STATE, is_sharing
 from tausik.store.shared import shared_path
 
 _GIT_SECONDS = 20
 _MOST_SPELLINGS = 200
+_ENVELOPE = "payloadType"  # a key of a receipt, whose payload is encoded
 _HOLDS = "still holds it"
 _OUTSIDE_RECORDS = (
     "If another process is reading the database, let it end and run this again. "
     "Otherwise the bytes only happen to stand together: in the schema, in the search index, or where two fields meet."
 )
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'words*' AND name NOT GLOB 'sqlite_*'"
+_VALUES = "SELECT {column} FROM {table} WHERE typeof({column}) IN ('text', 'blob')"
 _SLUGS = ("epics.slug", "stories.slug", "stories.epic", "tasks.slug", "tasks.story", "events.slug", "memory.task")
 _REWRITTEN = {f"{column.table}.{column.name}" for column in scope.COLUMNS} | {"blobs.data", *_SLUGS}
 
@@ -61,7 +63,7 @@ def find(root: Path, matcher: Matcher, *, applied: bool) -> list[Leftover]:
 
 def _in_databases(root: Path, matcher: Matcher, applied: bool) -> Iterator[Leftover]:
     path, copy = database_path(root), copy_path(root)
-    columns = [one for one in _columns(path, matcher) if applied or one not in _REWRITTEN]
+    columns = _columns(path, matcher, passed_over=() if applied else _REWRITTEN)
     if columns:
         state = f"{_HOLDS} in {', '.join(columns)}, which cannot be rewritten"
         yield Leftover(
@@ -83,7 +85,7 @@ def _in_other_files(root: Path, matcher: Matcher, applied: bool) -> Iterator[Lef
     files += copy.parent.glob("partial.db*") if copy else ()
     ours, state_files = root / HOME_NAME / RECEIPTS, root / HOME_NAME / STATE
     files = [file for file in files if applied or not (is_sharing(root) and file.is_relative_to(state_files))]
-    texts = {file: _texts(file, applied or file.parent != ours) for file in files if ".db" not in file.name}
+    texts = {file: _texts(file, matcher, applied or file.parent != ours) for file in files if ".db" not in file.name}
     found = matcher.find(text for some in texts.values() for text in some)
     for file in files:
         if file in texts and not found.keys().isdisjoint(texts[file]):
@@ -144,44 +146,50 @@ _PLACES: dict[Callable[[Path, Matcher, bool], Iterable[Leftover]], str] = {
 }
 
 
-def _columns(file: Path, matcher: Matcher, *, is_live: bool = True) -> list[str]:
+def _columns(file: Path, matcher: Matcher, *, is_live: bool = True, passed_over: Collection[str] = ()) -> list[str]:
     """A search of the bytes misses what is compressed, escaped, or split between pages."""
     if not file.is_file():
         return []
     texts: dict[str, set[str]] = {}
     # Without `immutable`, reading a backup would leave a log beside it.
-    target = f"{file.absolute().as_uri()}?{'mode=rw' if is_live else 'immutable=1'}"
+    target = uri_of(file, "mode=rw" if is_live else "immutable=1")
     with suppress(sqlite3.Error), closing(sqlite3.connect(target, uri=True)) as db:
         for (table,) in db.execute(_TABLES).fetchall():
-            rows = db.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))
-            for (name, *_), values in zip(rows.description, zip(*rows, strict=True), strict=False):
-                texts[f"{table}.{name}"] = {text for value in set(values) for text in _readings(value)}
+            for name, *_ in db.execute(f"SELECT * FROM {_quoted(table)} LIMIT 0").description:
+                if (column := f"{table}.{name}") not in passed_over:
+                    values = db.execute(_VALUES.format(table=_quoted(table), column=_quoted(name)))
+                    texts[column] = {text for (value,) in values for text in _readings(value, matcher)}
     found = matcher.find(text for some in texts.values() for text in some)
     return [column for column, some in texts.items() if not found.keys().isdisjoint(some)]
 
 
-def _readings(value: object) -> list[str]:
+def _quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
+
+
+def _readings(value: object, matcher: Matcher) -> list[str]:
+    """Those that may match."""
     if isinstance(value, bytes):
         with suppress(zlib.error):
             value = zlib.decompress(value)
         assert isinstance(value, bytes)
         value = value.decode("utf-8", "replace")
-    if not isinstance(value, str):
+    if not isinstance(value, str) or not (_ENVELOPE in value or matcher.may_be_in(value)):
         return []
     texts: list[str] = []
 
     def note(data: object) -> None:
         for inner in [*data, *data.values()] if isinstance(data, dict) else data if isinstance(data, list) else ():
             texts.append(inner) if isinstance(inner, str) else note(inner)
-        if isinstance(data, dict) and "payloadType" in data:
-            texts.extend(_readings(b64decode(data["payload"])))
+        if isinstance(data, dict) and _ENVELOPE in data:
+            texts.extend(_readings(b64decode(data["payload"]), matcher))
 
     with suppress(ValueError, KeyError, TypeError, RecursionError):
         note(json.loads(value) if value[:1] in "[{" else None)
-    return texts or [value]
+    return list(filter(matcher.may_be_in, texts or [value]))
 
 
-def _texts(file: Path, with_prose: bool) -> list[str]:
+def _texts(file: Path, matcher: Matcher, with_prose: bool) -> list[str]:
     try:
         text = file.read_text("utf-8-sig", "replace")
     except FileNotFoundError:
@@ -189,8 +197,8 @@ def _texts(file: Path, with_prose: bool) -> list[str]:
     except OSError as error:
         raise TausikError("unreadable", f"{file}: {error.strerror}", "Make it readable, and run this again.") from error
     with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        text = text if with_prose else scope.receipt(text, lambda _: "")
-    return _readings(text)
+        text = text if with_prose or not matcher.may_be_in(text) else scope.receipt(text, lambda _: "")
+    return _readings(text, matcher)
 
 
 def _holds_bytes(file: Path, matcher: Matcher) -> bool:
@@ -207,8 +215,7 @@ def _roots(root: Path) -> list[Path]:
     worktree = find_worktree(root)
     if worktree is None:
         return [root]
-    with repository(root) as git:
-        lines = git.worktree("list", "--porcelain").splitlines()
+    lines = os.fsdecode(ask(root, "worktree", "list", "--porcelain")).splitlines()
     tops = (line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))
     return [root, *(Path(top, prefix_of(root, worktree)) for top in tops if not _is_same(top, worktree.top))]
 

@@ -1,19 +1,16 @@
 """What to redact: a literal text in any letter case, or a regular expression under a time limit."""
 
-import json
 import re
-import subprocess
-import sys
 import warnings
 from collections.abc import Iterable
 
 from tausik.errors import TausikError
+from tausik.knowledge.expressions import spans_in_time
 from tausik.knowledge.privacy import spellings
-from tausik.knowledge.redaction import spans
+from tausik.knowledge.redaction.markers import outside_markers
+from tausik.knowledge.spans import Spans, spans_in
 from tausik.store.ledger import checked_text
 
-SECONDS_ALLOWED = 3.0
-_CHARACTERS_A_SECOND = 2_000_000
 _LONGEST_PATTERN = 10_000
 _SHORTEST_PIECE, _LONGEST_PIECE = 6, 120
 
@@ -26,6 +23,7 @@ class Matcher:
             raise TausikError("invalid-pattern", message, "Redact it in parts, or with --regex.")
         self._pattern, self._is_regex = pattern, is_regex
         self.matched: set[str] = set() if is_regex else set(spellings(pattern))  # the spellings to look for in files
+        self._whole = re.compile("|".join(map(re.escape, spellings(pattern))), re.IGNORECASE)
         try:
             with warnings.catch_warnings(action="ignore"):
                 re.compile(pattern if is_regex else "")
@@ -34,35 +32,33 @@ class Matcher:
             fix = "Correct it, or leave out --regex to redact it as literal text."
             raise TausikError("invalid-pattern", f"{pattern} is not a regular expression: {error}", fix) from error
 
-    def find(self, texts: Iterable[str]) -> dict[str, spans.Spans]:
-        """Those of the texts that match, and where."""
-        distinct = list(dict.fromkeys(texts))
-        if self._is_regex:
-            found = self._in_a_process(distinct) if distinct else {}
-        else:
-            # The shortened forms make a slow pattern, and few texts need it.
-            whole = re.compile("|".join(map(re.escape, spellings(self._pattern))), re.IGNORECASE).search
-            distinct = [text for text in distinct if "..." in text or whole(text)]
-            found = spans.spans_in(distinct, "|".join(_forms(self._pattern)), re.IGNORECASE)
-        return {distinct[number]: where for number, where in found.items()}
+    def may_be_in(self, stored: str) -> bool:
+        """False only where nothing matches: neither the text nor, if that is JSON, any string in it."""
+        return "\\" in stored or self._is_worth_searching(stored)
 
-    def remember(self, found: dict[str, spans.Spans]) -> None:
+    def find(self, texts: Iterable[str]) -> dict[str, Spans]:
+        """Those of the texts that match, and where. An empty match, or one inside an earlier marker, is none."""
+        distinct = list(dict.fromkeys(filter(self._is_worth_searching, texts)))
+        if self._is_regex:
+            found = spans_in_time(distinct, [self._pattern], 0, self._pattern)
+        else:
+            found = spans_in(distinct, ["|".join(_forms(self._pattern))], re.IGNORECASE) if distinct else {}
+        pairs = ((distinct[number], outside_markers(distinct[number], where)) for number, where in found.items())
+        return {text: where for text, where in pairs if where}
+
+    def remember(self, found: dict[str, Spans]) -> None:
         pieces = (text[start:end] for text, where in found.items() for start, end in where)
         self.matched.update(
             one for one in pieces if self._is_regex or len(one) >= min(map(len, spellings(self._pattern)))
         )
 
-    def _in_a_process(self, texts: list[str]) -> dict[int, spans.Spans]:
-        seconds = SECONDS_ALLOWED + sum(map(len, texts)) / _CHARACTERS_A_SECOND
-        question = json.dumps([texts, self._pattern, 0]).encode()
-        command = [sys.executable, "-I", "-S", spans.__file__]
-        try:
-            answer = subprocess.run(command, input=question, capture_output=True, timeout=seconds, check=True).stdout
-        except subprocess.TimeoutExpired as error:
-            message = f"{self._pattern} was stopped after {seconds:.0f} s: it seems to backtrack without end"
-            fix = "Avoid a repetition inside a repetition, as in (a+)+."
-            raise TausikError("pattern-too-slow", message, fix) from error
-        return {int(number): where for number, where in json.loads(answer).items()}
+    def _is_worth_searching(self, text: str) -> bool:
+        """The shortened forms make a slow pattern, and few texts need it."""
+        if self._is_regex or "..." in text:
+            return True
+        if self._pattern.isascii() and text.isascii():
+            return self._pattern.lower() in text.lower()
+        return bool(self._whole.search(text))
 
 
 def _forms(text: str) -> list[str]:
@@ -71,8 +67,3 @@ def _forms(text: str) -> list[str]:
     starts = (rf"{re.escape(text[:size])}(?=\.\.\.[^\s.])" for size in sizes)
     ends = "|".join(re.escape(text[-size:]) for size in sizes)
     return [*map(re.escape, spellings(text)), *starts, *([rf"(?<=\S\.\.\.)(?:{ends})"] if ends else [])]
-
-
-def marked(text: str, where: spans.Spans, label: str) -> str:
-    starts, ends = zip(*where, strict=True)
-    return f"[redacted: {label}]".join(text[end:start] for end, start in zip((0, *ends), (*starts, None), strict=True))

@@ -16,7 +16,8 @@ from tausik.git.commands import ask, stage
 from tausik.knowledge import index, records
 from tausik.knowledge.redaction import leftovers, scope, slugs
 from tausik.knowledge.redaction.leftovers import Leftover
-from tausik.knowledge.redaction.matching import Matcher, marked
+from tausik.knowledge.redaction.markers import marked
+from tausik.knowledge.redaction.matching import Matcher
 from tausik.knowledge.redaction.scope import Column, Rewrite
 from tausik.knowledge.redaction.slugs import Slug
 from tausik.store.blobs import store_blob
@@ -139,7 +140,7 @@ def _checked_trace(matcher: Matcher, label: str, reason: str) -> tuple[str, str]
 
 def _plan(root: Path, db: sqlite3.Connection | None, matcher: Matcher, label: str) -> list[tuple[Touched, _Cell, Any]]:
     """Each cell that matches, with its new value. All texts go to the matcher at once."""
-    cells = [(cell, _texts(partial(cell.column.form, cell.value))) for cell in _cells(root, db)]
+    cells = [(cell, _texts(partial(cell.column.form, cell.value))) for cell in _cells(root, db, matcher)]
     found = matcher.find(text for _, texts in cells for text in texts)
     matcher.remember(found)
     new = {text: marked(text, where, label) for text, where in found.items()}
@@ -166,10 +167,12 @@ def _texts(visit: Callable[[Rewrite], object]) -> list[str]:
     return texts
 
 
-def _cells(root: Path, db: sqlite3.Connection | None) -> Iterator[_Cell]:
+def _cells(root: Path, db: sqlite3.Connection | None, matcher: Matcher) -> Iterator[_Cell]:
+    """Those that may match."""
     for file in sorted((root / HOME_NAME / RECEIPTS).glob("*.json")):
         with suppress(OSError, UnicodeDecodeError):
-            yield _Cell(_RECEIPT, str(file), file.stem, file.read_text("utf-8-sig"))
+            if matcher.may_be_in(text := file.read_text("utf-8-sig")):
+                yield _Cell(_RECEIPT, str(file), file.stem, text)
     for column in (*scope.COLUMNS, *scope.BLOBS) if db else ():
         table, name = column.table, column.name
         query = f"SELECT rowid, {column.shown}, {name} FROM {table} WHERE {name} IS NOT NULL"
@@ -179,7 +182,9 @@ def _cells(root: Path, db: sqlite3.Connection | None) -> Iterator[_Cell]:
                 " GROUP BY blobs.id"
             )
         assert db is not None
-        yield from (_Cell(column, key, str(shown), value) for key, shown, value in db.execute(query))
+        for key, shown, value in db.execute(query):
+            if not isinstance(value, str) or matcher.may_be_in(value):
+                yield _Cell(column, key, str(shown), value)
 
 
 def _overwrite(ledger: Ledger, cell: _Cell, value: Any, traced: dict[str, Any]) -> None:

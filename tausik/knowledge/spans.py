@@ -1,0 +1,21 @@
+"""Where patterns match. This also runs as a script, since only a process can be stopped in the middle of a match."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable
+
+Spans = list[tuple[int, int]]
+
+
+def spans_in(texts: Iterable[str], patterns: Iterable[str], flags: int) -> dict[int, Spans]:
+    """By the number of each text that matches. An empty match has no span."""
+    found, compiled = {}, [re.compile(pattern, flags) for pattern in patterns]
+    for number, text in enumerate(texts):
+        if matching := [pattern for pattern in compiled if pattern.search(text)]:
+            found[number] = [match.span() for pattern in matching for match in pattern.finditer(text) if match[0]]
+    return found
+
+
+if __name__ == "__main__":
+    json.dump(spans_in(*json.load(sys.stdin)), sys.stdout)
