@@ -12,6 +12,7 @@ from tausik.replies.status import summary
 from tausik.work import overview
 from tausik.work.listing import View
 from tausik.work.records import TABLES
+from tausik.work.tasks import state_of
 
 
 @click.command()
@@ -58,5 +59,5 @@ def events(entity: str | None, slug: str | None, **view: Any) -> None:
 def _branches(node: dict[str, Any], indent: str) -> Iterator[str]:
     for entity, key in TABLES.items():
         for child in node.get(key, ()):
-            yield f"{indent}{entity} {child['slug']} [{child['status']}] {child['title']}"
+            yield f"{indent}{entity} {child['slug']} [{state_of(child)}] {child['title']}"
             yield from _branches(child, indent + "  ")

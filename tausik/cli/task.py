@@ -106,8 +106,7 @@ def list_(status: str | None, **options: Any) -> None:
     view = View(*(options.pop(name) for name in View._fields))
 
     def cells(row: dict[str, Any]) -> list[object]:
-        state = "done, unproven" if row.get("unproven") else row["status"]
-        return [row["slug"], state, row["role"], row["story"], row["title"]]
+        return [row["slug"], tasks.state_of(row), row["role"], row["story"], row["title"]]
 
     emit_listing(tasks.every(project(), view, status=status, **options), "tasks", cells)
 

@@ -3,15 +3,21 @@
 from typing import TYPE_CHECKING
 
 from tausik.replies.reply import Reply
-from tausik.work.overview import Status
+from tausik.work.overview import WAIVED, Status
+from tausik.work.tasks import DONE, IMPORTED, UNPROVEN
 
 if TYPE_CHECKING:
     from tausik.work.sessions import Handoff
 
+_CAVEATS = {UNPROVEN: "unproven", IMPORTED: "imported with no proof", WAIVED: "with a waiver"}
+
 
 def summary(found: Status) -> Reply:
     task = found.active
-    lines = [f"Tasks: {', '.join(f'{count} {state}' for state, count in found.tasks.items() if count) or 'none'}"]
+    counts = {state: f"{count} {state}" for state, count in found.tasks.items() if count}
+    if caveats := ", ".join(f"{count} {_CAVEATS[name]}" for name, count in found.of_done.items() if count):
+        counts[DONE] += f" ({caveats})"
+    lines = [f"Tasks: {', '.join(counts.values()) or 'none'}"]
     lines.append(f"Active here: {task.slug}  {task.title}" if task else "Active here: none")
     lines += [f"Next step: {step['step']}" for step in (task.plan if task else ()) if not step["done"]][:1]
     lines += (f"Ready: {one['slug']}  {one['title']}" for one in found.ready)

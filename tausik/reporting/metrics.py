@@ -10,13 +10,14 @@ from tausik.proof.suites import suite_of
 from tausik.reasons import counted
 from tausik.reporting.proven import proven_tests
 from tausik.store.database import select
+from tausik.work.tasks import IS_UNPROVEN
 
 DAY, WEEK = 86_400, 7 * 86_400
 RECENT_DAYS = 28
 SHARE, SECONDS, PER_WEEK, TESTS, TASKS = "share", "seconds", "tasks a week", "tests", "tasks"
 _CLOSINGS = """SELECT strftime('%s', completed_at) + 0, strftime('%s', created_at) + 0, strftime('%s', started_at) + 0,
     attempts FROM tasks WHERE status = 'done' AND completed_at IS NOT NULL"""
-_TOTALS = """SELECT * FROM
+_TOTALS = f"""SELECT * FROM
     (SELECT strftime('%s', min(created_at)) + 0, count(started_at) FROM tasks),
     (SELECT count(*) FROM tasks WHERE status = 'done' AND defect_of IS NULL),
     (SELECT count(*) FROM tasks WHERE status = 'done' AND defect_of IS NULL
@@ -24,7 +25,8 @@ _TOTALS = """SELECT * FROM
     (SELECT count(started_at) FROM tasks WHERE slug IN (SELECT task FROM memory WHERE type = 'dead_end')),
     (SELECT coalesce(sum(repeated), 0) FROM runs WHERE started >= ?),
     (SELECT sum(saved), count(saved) FROM runs),
-    (SELECT count(imported_at) FROM tasks)"""
+    (SELECT count(imported_at) FROM tasks),
+    (SELECT count(*) FROM tasks WHERE {IS_UNPROVEN})"""
 
 
 class Figure(NamedTuple):
@@ -62,6 +64,7 @@ class Totals(NamedTuple):
     saved: float | None = None
     saving_runs: int = 0
     imported: int = 0
+    unproven: int = 0
 
 
 def measure(root: Path) -> dict[str, Figure]:
@@ -89,6 +92,7 @@ def measure(root: Path) -> dict[str, Figure]:
         "flaky_tests": _flaky_tests(root, totals.repeats, now),
         "test_time_saved": _time_saved(totals.saved, totals.saving_runs),
         **({"imported_tasks": _imported(totals.imported)} if totals.imported else {}),
+        **({"unproven_tasks": _unproven(totals.unproven)} if totals.unproven else {}),
     }
 
 
@@ -149,6 +153,10 @@ def _time_saved(seconds: float | None, runs: int) -> Figure:
 
 def _imported(count: int) -> Figure:
     return Figure("Imported tasks", count, TASKS, count, "closed in the original TAUSIK: counted as done, not proven")
+
+
+def _unproven(count: int) -> Figure:
+    return Figure("Unproven tasks", count, TASKS, count, "done by a state file, with no valid receipt: counted as done")
 
 
 def _percent(share: float) -> str:

@@ -9,13 +9,19 @@ from tausik.store.database import reading, select
 from tausik.work import groups
 from tausik.work.listing import Listing, View, listing
 from tausik.work.records import require_init
-from tausik.work.tasks import DONE, OBSOLETE, STATUSES, Task, find, ready
+from tausik.work.tasks import CAVEAT, DONE, IMPORTED, OBSOLETE, STATUSES, UNPROVEN, Task, find, marked, ready
 
 _MOST_READY = 5
+WAIVED = "waived"
+_CAVEATS = f"""SELECT {CAVEAT} AS caveat, count(*) FROM tasks LEFT JOIN closures AS own ON own.task = id
+    WHERE status = 'done' AND own.task IS NULL GROUP BY caveat
+    UNION ALL SELECT '{WAIVED}', count(*) FROM closures JOIN tasks ON id = task
+    WHERE waivers != '{{}}' AND status = 'done'"""
 
 
 class Status(NamedTuple):
     tasks: dict[str, int]  # by status
+    of_done: dict[str, int]  # how many of the done ones are unproven, imported, or closed with a waiver
     active: Task | None  # in this worktree
     blocked: list[dict[str, str]]
     ready: list[dict[str, str]]  # the first few that can be started
@@ -23,15 +29,16 @@ class Status(NamedTuple):
 
 def status(root: Path) -> Status:
     require_init(root)
-    counts = dict.fromkeys(STATUSES, 0)
+    counts, of_done = dict.fromkeys(STATUSES, 0), dict.fromkeys((UNPROVEN, IMPORTED, WAIVED), 0)
     with reading(root) as db:
         if db is None:
-            return Status(counts, None, [], [])
+            return Status(counts, of_done, None, [], [])
         counts.update(db.execute("SELECT status, count(*) FROM tasks GROUP BY status"))
+        of_done.update(db.execute(_CAVEATS))
         blocked = db.execute("SELECT slug, reason FROM tasks WHERE status = 'blocked' ORDER BY id LIMIT 10")
         own = find(root, db, "claimed_by = ?", worktree_id(root))
         free = [{"slug": task.slug, "title": task.title} for task in ready(root, db, _MOST_READY)]
-        return Status(counts, own, [{"slug": slug, "reason": reason} for slug, reason in blocked], free)
+        return Status(counts, of_done, own, [{"slug": slug, "reason": reason} for slug, reason in blocked], free)
 
 
 def roadmap(root: Path, *, include_done: bool) -> dict[str, list[dict[str, Any]]]:
@@ -39,11 +46,10 @@ def roadmap(root: Path, *, include_done: bool) -> dict[str, list[dict[str, Any]]
     hidden = () if include_done else (DONE, OBSOLETE)
     every_story = groups.every(root, "story")
     tasks: dict[str | None, list[dict[str, Any]]] = {}
-    query = (
-        "SELECT story, slug, status, title FROM tasks WHERE status NOT IN (SELECT value FROM json_each(?)) ORDER BY id"
-    )
-    for story, slug, state, title in select(root, query, json.dumps(hidden)):
-        tasks.setdefault(story, []).append({"slug": slug, "status": state, "title": title})
+    shown = "status NOT IN (SELECT value FROM json_each(?))"
+    query = f"SELECT story, slug, status, title, {CAVEAT} FROM tasks WHERE {shown} ORDER BY id"
+    for story, slug, state, title, caveat in select(root, query, json.dumps(hidden)):
+        tasks.setdefault(story, []).append({"slug": slug, "status": state, "title": title} | marked(caveat))
     # The original TAUSIK leaves a story done when a task is added to it.
     stories = [story for story in every_story if story["status"] not in hidden or story["slug"] in tasks]
     by_epic: dict[str | None, list[dict[str, Any]]] = {}

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +20,10 @@ _WAITS_FOR = (
 )
 
 # A state file has said that it is done, and no valid receipt has.
-_IS_UNPROVEN = "status = 'done' AND imported_at IS NULL AND NOT EXISTS (SELECT 1 FROM closures WHERE task = id)"
+IS_UNPROVEN = "status = 'done' AND imported_at IS NULL AND NOT EXISTS (SELECT 1 FROM closures WHERE task = id)"
+# What a listing says of a task that is done with no proof here. NULL for any other.
+UNPROVEN, IMPORTED = "unproven", "imported"
+CAVEAT = f"CASE WHEN {IS_UNPROVEN} THEN '{UNPROVEN}' WHEN imported_at IS NOT NULL THEN '{IMPORTED}' END"
 
 _IS_A_TEAMMATES = """NOT EXISTS (SELECT 1 FROM starts WHERE task = id)
     AND EXISTS (SELECT 1 FROM events WHERE events.slug = tasks.slug AND +entity = 'task' AND action = 'synced')"""
@@ -97,7 +101,7 @@ def show(root: Path, slug: str) -> Shown:
         after = db.execute("SELECT slug FROM dependencies JOIN tasks ON id = after WHERE task = ?", (task.id,))
         lines = db.execute("SELECT at, phase, message FROM journal WHERE task = ? ORDER BY id", (task.id,))
         journal = [{"at": at, "phase": phase, "message": message} for at, phase, message in lines]
-        (unproven,) = db.execute(f"SELECT {_IS_UNPROVEN} FROM tasks WHERE id = ?", (task.id,)).fetchone()
+        (unproven,) = db.execute(f"SELECT {IS_UNPROVEN} FROM tasks WHERE id = ?", (task.id,)).fetchone()
         return Shown(task, baseline and baseline[0], [other for (other,) in after], journal, bool(unproven))
 
 
@@ -149,8 +153,17 @@ def every(
     filters: dict[str, object] = {f"{column} = ?": value for column, value in equal.items()}
     filters["status IN (SELECT value FROM json_each(?))"] = status and json.dumps(status.split(","))
     filters["story IN (SELECT slug FROM stories WHERE epic = ?)"] = epic
-    columns = ("slug", "status", "role", "story", "title", _IS_UNPROVEN)
+    columns = ("slug", "status", "role", "story", "title", CAVEAT)
     found = listing(root, "tasks", columns, filters, ("status", "role"), view)
     for row in found.rows or ():
-        row |= {"unproven": True} if row.pop(_IS_UNPROVEN) else {}
+        row |= marked(row.pop(CAVEAT))
     return found
+
+
+def marked(caveat: str | None) -> dict[str, bool]:
+    return {caveat: True} if caveat else {}
+
+
+def state_of(row: Mapping[str, Any]) -> str:
+    """Of a row in a listing, in words."""
+    return ", ".join([row["status"], *filter(row.get, (UNPROVEN, IMPORTED))])

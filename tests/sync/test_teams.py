@@ -429,6 +429,9 @@ def test_done_is_unproven_without_a_valid_receipt(working, tmp_path, at):
     reader = at(tmp_path / "reader")
     assert [reader.task(slug)["unproven"] for slug in ("claim", "job")] == [True, False]
     assert "claim  done, unproven" in reader.text("task list")
+    assert "task claim [done, unproven]" in reader.text("roadmap --include-done")
+    assert reader.text("status").startswith("Tasks: 2 done (1 unproven, 1 with a waiver)\n")
+    assert reader("metrics")["unproven_tasks"]["value"] == 1
     assert reader.refusal("task reprove claim") == "task-unproven"
 
     receipt = working.root / ".tausik/receipts/job.json"

@@ -224,6 +224,8 @@ def test_an_old_close_is_shown_as_imported_everywhere(tausik, old, root):
     assert tausik("audit evidence").items() >= {"imported": ["light", "coal"], "citations": []}.items()
     assert "2 imported tasks" in tausik.text("coherence")
     assert tausik("metrics")["imported_tasks"]["value"] == 2
+    assert "2 done (2 imported with no proof)" in tausik.text("status")
+    assert "done, imported" in tausik.text("task list") and "[done, imported]" in tausik.text("roadmap --include-done")
     tausik("report --html page.html")
     page = (root / "page.html").read_text("utf-8").partition('type="application/json">')[2].partition("</script>")[0]
     assert [task["flags"] for task in json.loads(page)["tasks"]] == [["imported"], [], [], ["imported"]]
