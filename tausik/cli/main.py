@@ -21,15 +21,15 @@ COMMANDS = {
     **{name: name for name in ("cache", "check", "completion", "db", "demo", "gates", "task", "tests")},
     **{name: name for name in ("knowledge", "memory", "redact", "search")},
     **{name: name for name in ("audit", "coherence", "doctor", "metrics", "report", "snippet")},
-    **{name: name for name in ("mcp", "session", "state")},
+    **{name: name for name in ("key", "mcp", "session", "state")},
     **dict.fromkeys(("decide", "decisions"), "decisions"),
     **dict.fromkeys(("dead-end", "explore"), "learning"),
     **dict.fromkeys(("epic", "story"), "groups"),
     **dict.fromkeys(("events", "roadmap", "status"), "overview"),
     **dict.fromkeys(("hook", "hosts"), "hosts"),
-    **dict.fromkeys(("init", "key"), "setup"),
     **dict.fromkeys(("prove", "receipt", "verify"), "proof"),
     "import": "importing",
+    "init": "setup",
 }
 
 # These need no shared record, or see to the state files themselves.

@@ -1,4 +1,4 @@
-"""`tausik init` and `tausik key`."""
+"""`tausik init`."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,6 @@ from tausik.cli.state import start_sharing
 from tausik.config.hooks import CONFIG
 from tausik.hosts import deployment
 from tausik.hosts.declaration import HOSTS
-from tausik.proof import keys
 from tausik.work.hooking import Hooked
 from tausik.work.setup import initialise, remove_hooks
 
@@ -79,22 +78,3 @@ def init(no_hooks: bool, share: bool, ide: list[str], dry_run: bool, remove: boo
 def _hint_staging(hooks: Hooked) -> None:
     if hooks.unstaged:
         hint(f"{CONFIG} has edits of yours too, so it is not staged. Run `git add {CONFIG}`.")
-
-
-@click.group()
-@json_option
-def key() -> None:
-    """The key that signs your receipts."""
-
-
-@key.command()
-@json_option
-def show() -> None:
-    """Print the public key."""
-    public = keys.signing_key().public_key()
-    pem = keys.as_pem(public).decode()
-    emit({"key_id": keys.key_id(public), "public_key": pem}, pem.splitlines())
-    hint(f"Its id is {keys.key_id(public)}.")
-
-
-key.add_command(init)

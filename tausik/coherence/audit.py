@@ -1,10 +1,11 @@
 """Checks the citations of closed tasks again, against the tests as they are now. It runs none."""
 
 import ast
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,7 +28,10 @@ from tausik.work.tasks import DONE
 
 INTACT, MOVED, WEAKENED, SKIPPED, RED = "intact", "moved", "weakened", "skipped", "red"
 ROTTED, NEVER_EXISTED, HISTORY_UNKNOWN = "rotted", "never-existed", "history-unknown"
+_KEPT_RECEIPTS = """SELECT slug, receipt FROM tasks JOIN closures ON task = id
+    WHERE slug NOT IN (SELECT value FROM json_each(?))"""
 _IS_LOOSE = re.compile(r"assert(True|Greater|Less|Not|IsNot|IsInstance|In$)").match
+Closures = Iterable[tuple[str, dict[str, Any]]]  # each task's slug, and what its receipt says
 
 
 class Citation(NamedTuple):
@@ -53,23 +57,16 @@ class Audit(NamedTuple):
 
 def audit(root: Path, *, uses_git: bool = True) -> Audit:
     auditor = _Auditor(root, uses_git and find_worktree(root) is not None)
-    closures = dict(auditor.closures())
-    cited = [
-        (slug, number, test)
-        for slug, closure in closures.items()
-        for number, criterion in enumerate(closure["criteria"], 1)
-        for test in criterion["tests"]
-    ]
-    ids = [auditor.blob_at_close(slug, closures[slug], test) for slug, _, test in cited]
-    texts = blobs(root, filter(None, ids), LARGEST) if auditor.uses_git and any(ids) else {}
-    citations = [
-        auditor.judge(Citation(slug, number, test["id"], INTACT), texts.get(blob or ""))
-        for (slug, number, test), blob in zip(cited, ids, strict=True)
-    ]
+    tasks, citations = auditor.weigh(auditor.closures())
     imported = [slug for (slug,) in select(root, "SELECT slug FROM tasks WHERE imported_at IS NOT NULL ORDER BY id")]
     if imported:
         auditor.not_examined.insert(0, f"{counted(len(imported), 'imported task')}, closed with no proof of ours")
-    return Audit(len(closures), citations, list(dict.fromkeys(auditor.not_examined)), imported)
+    return Audit(tasks, citations, list(dict.fromkeys(auditor.not_examined)), imported)
+
+
+def citations_in(root: Path, closures: Closures) -> list[Citation]:
+    """For a caller that has verified the receipts itself."""
+    return _Auditor(root, find_worktree(root) is not None).weigh(closures)[1]
 
 
 class _Auditor:
@@ -77,29 +74,43 @@ class _Auditor:
         self._root, self.uses_git = root, uses_git
         self.not_examined: list[str] = []
         self._is_current = False  # whether the outcomes are of the work tree as it is
+        self._on_disk = lru_cache(partial(on_disk, root))
+
+    def weigh(self, closures: Closures) -> tuple[int, list[Citation]]:
+        """How many there are, and their citations. Only those are kept, since all receipts take much memory."""
+        count, cited = 0, list[tuple[Citation, str | None]]()
+        for slug, closure in closures:
+            count += 1
+            cited += (
+                (Citation(slug, number, test["id"], INTACT), self._blob_at_close(slug, closure, test))
+                for number, criterion in enumerate(closure["criteria"], 1)
+                for test in criterion["tests"]
+            )
+        ids = [blob for _, blob in cited if blob]
+        texts = blobs(self._root, ids, LARGEST) if self.uses_git and ids else {}
+        return count, [self._judge(citation, texts.get(blob or "")) for citation, blob in cited]
 
     def closures(self) -> Iterator[tuple[str, dict[str, Any]]]:
         """From the receipts, which a fresh clone has too; for a task whose file is not here, from the database."""
-        known = select(self._root, "SELECT slug, status, receipt FROM tasks LEFT JOIN closures ON task = id")
-        texts: dict[str, bytes | None] = {slug: receipt.encode() for slug, _, receipt in known if receipt}
-        for file in (self._root / HOME_NAME / RECEIPTS).glob("*.json"):
-            texts[file.stem] = file.read_bytes() if file.is_file() and file.stat().st_size <= LARGEST else None
-        reopened = {slug for slug, status, _ in known if status != DONE}
-        for slug in sorted(texts.keys() - reopened):
-            checked = receipts.judge(texts[slug], Content(self._root, {}), {})
+        files = {file.stem: file for file in (self._root / HOME_NAME / RECEIPTS).glob("*.json")}
+        kept = dict(select(self._root, _KEPT_RECEIPTS, json.dumps(list(files))))
+        reopened = {slug for (slug,) in select(self._root, "SELECT slug FROM tasks WHERE status != ?", DONE)}
+        for slug in sorted({*files, *kept} - reopened):
+            text = _text_of(files[slug]) if slug in files else kept[slug].encode()
+            checked = receipts.judge(text, Content(self._root, {}), {})
             if checked.closure:
                 yield slug, checked.closure
             else:
                 self.not_examined.append(f"the receipt of {slug}: {checked.message}")
 
-    def blob_at_close(self, slug: str, closure: dict[str, Any], test: dict[str, Any]) -> str | None:
+    def _blob_at_close(self, slug: str, closure: dict[str, Any], test: dict[str, Any]) -> str | None:
         path = file_of(test["id"])
         blob = test.get("file") or closure["files"].get(path)
         if not blob and (commit := self._carriers.get(f"{HOME_NAME}/{RECEIPTS}/{slug}.json")):
             blob = of_commit(self._root, commit, self._root / path).files.get(path, "").partition(" ")[2]
         return blob if isinstance(blob, str) and re.fullmatch("[0-9a-f]+", blob) else None
 
-    def judge(self, citation: Citation, text: bytes | None) -> Citation:
+    def _judge(self, citation: Citation, text: bytes | None) -> Citation:
         test, then = function_of(citation.test), source_of(text)
         if not self._exists(test, then):
             heir = self._heir_of(test, then)
@@ -115,7 +126,7 @@ class _Auditor:
 
     def _exists(self, test: str, then: Source) -> bool:
         path, name = file_of(test), name_in_file(test)
-        now = on_disk(self._root, path)
+        now = self._on_disk(path)
         if (test in self._outcomes and self._is_current) or name in now:
             return True
         # Inherited, generated or a doctest: only a run could tell that it is gone.
@@ -123,7 +134,7 @@ class _Auditor:
         return is_unwritten and (self._root / path).is_file()
 
     def _outcome(self, test: str, then: Source) -> tuple[str, str] | None:
-        function, name, now = function_of(test), name_in_file(test), on_disk(self._root, file_of(test))
+        function, name, now = function_of(test), name_in_file(test), self._on_disk(file_of(test))
         cases = self._outcomes.get(function, {})
         found = [outcome for case, outcome in cases.items() if test in (case, function)]
         when = "" if self._is_current else " in the last whole run"
@@ -141,7 +152,7 @@ class _Auditor:
 
     def _weakening(self, citation: Citation, then: Source) -> tuple[str, str] | None:
         test = citation.now or citation.test
-        old, new, now = name_in_file(citation.test), name_in_file(test), on_disk(self._root, file_of(test))
+        old, new, now = name_in_file(citation.test), name_in_file(test), self._on_disk(file_of(test))
         if old not in then or new not in now or then is now:
             return None
         before, after = Counter(then.checks(old)), Counter(now.checks(new))
@@ -161,9 +172,7 @@ class _Auditor:
         namesakes = self._by_name.get(name.rpartition("::")[2], [])
         twins = self._by_body.get(then.body(name), [])
         checks = set(then.checks(name))
-        related = [
-            one for one in namesakes if checks & set(on_disk(self._root, file_of(one)).checks(name_in_file(one)))
-        ]
+        related = [one for one in namesakes if checks & set(self._on_disk(file_of(one)).checks(name_in_file(one)))]
         return next((some[0] for some in (twins, [*{*twins} & {*namesakes}], related) if len(some) == 1), None)
 
     def _gone(self, citation: Citation, *, is_unwritten: bool) -> Citation:
@@ -209,7 +218,7 @@ class _Auditor:
     @cached_property
     def _written(self) -> list[tuple[str, Source, str]]:
         paths = of_work_tree(self._root).files if self.uses_git else python_files(self._root)
-        sources = ((path, on_disk(self._root, path)) for path in paths if path.endswith(".py") and is_test_code(path))
+        sources = ((path, self._on_disk(path)) for path in paths if path.endswith(".py") and is_test_code(path))
         return [
             (f"{path}::{name}", source, name)
             for path, source in sources
@@ -230,6 +239,10 @@ class _Auditor:
         for test, source, name in self._written:
             found[source.body(name)].append(test)
         return found
+
+
+def _text_of(file: Path) -> bytes | None:
+    return file.read_bytes() if file.is_file() and file.stat().st_size <= LARGEST else None
 
 
 def _is_marked_off(source: Source, name: str) -> bool:

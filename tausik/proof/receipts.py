@@ -6,6 +6,7 @@ import os
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -156,7 +157,7 @@ def _open(text: bytes | None) -> tuple[Ed25519PublicKey, str, str, dict[str, Any
     prose, unused = envelope["prose"], set(envelope["prose"])
 
     def unbind(value: dict[str, Any]) -> Any:
-        if list(value) != ["prose"] or len(value["prose"] or "") != 64:
+        if len(value) != 1 or "prose" not in value or len(value["prose"] or "") != 64:
             return value
         unused.discard(value["prose"])
         return prose[value["prose"]]["text"] if value["prose"] in prose else None
@@ -173,10 +174,10 @@ def _open(text: bytes | None) -> tuple[Ed25519PublicKey, str, str, dict[str, Any
 
 
 def _fits(value: Any, shape: Any) -> bool:
-    if isinstance(shape, dict):
-        return isinstance(value, dict) and all(_fits(value[name], inner) for name, inner in shape.items())
-    if isinstance(shape, list):
-        return isinstance(value, list) and all(_fits(one, shape[0]) for one in value)
+    if type(shape) is dict:
+        return isinstance(value, dict) and all(map(_fits, map(value.__getitem__, shape), shape.values()))
+    if type(shape) is list:
+        return isinstance(value, list) and all(map(_fits, value, repeat(shape[0])))
     return isinstance(value, shape)
 
 

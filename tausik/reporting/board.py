@@ -5,7 +5,16 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from tausik.coherence.audit import HISTORY_UNKNOWN, INTACT, NEVER_EXISTED, ROTTED, SKIPPED, WEAKENED, Citation, audit
+from tausik.coherence.audit import (
+    HISTORY_UNKNOWN,
+    INTACT,
+    NEVER_EXISTED,
+    ROTTED,
+    SKIPPED,
+    WEAKENED,
+    Citation,
+    citations_in,
+)
 from tausik.errors import TausikError
 from tausik.git.content import Content
 from tausik.proof import receipts
@@ -40,9 +49,12 @@ def cards(root: Path, content: Content, suite: Suite | None) -> list[Card]:
     found = {card["slug"]: card for card in _recorded(root)}
     results = by_function(suite.outcomes) if suite and suite.is_complete else None
     audited: dict[str, dict[str, Citation]] = defaultdict(dict)
-    for citation in audit(root).citations:
+    verified = list(_verified(root, content))
+    reopened = {slug for slug, card in found.items() if card["status"] != DONE}
+    closures = ((slug, checked.closure) for slug, checked in verified if checked.closure and slug not in reopened)
+    for citation in citations_in(root, closures):
         audited[citation.task][citation.test] = citation
-    for slug, checked in _verified(root, content):
+    for slug, checked in verified:
         if slug not in found:
             found[slug] = _from_receipt(slug, checked.closure)
         # A reopened task keeps its file, which speaks for the work as it was.

@@ -4,6 +4,7 @@ import os
 import platform
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from importlib.metadata import distribution, version
 from pathlib import Path
@@ -56,7 +57,10 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(root: Path) -> Diagnosis:
-    checks = [(name, result) for name, check in _CHECKS.items() for result in _guarded(check, root)]
+    with ThreadPoolExecutor(1) as beside:  # it reads the whole database, while this thread waits for pytest
+        database = beside.submit(lambda: list(_guarded(_database, root)))
+        found = {name: list(_guarded(check, root)) for name, check in _CHECKS.items() if check is not _database}
+    checks = [(name, result) for name in _CHECKS for result in found.get(name, database.result())]
     try:
         gates, tiers = declared(scope), [project_tier(root), *user_tiers(root)]
         others = {folder: standing_weakenings(gates, [tier]) for folder, tier in other_projects(root).items()}
