@@ -12,8 +12,8 @@ def spans_in(texts: Iterable[str], patterns: Iterable[str], flags: int) -> dict[
     """By the number of each text that matches. An empty match has no span."""
     found, compiled = {}, [re.compile(pattern, flags) for pattern in patterns]
     for number, text in enumerate(texts):
-        if matching := [pattern for pattern in compiled if pattern.search(text)]:
-            found[number] = [match.span() for pattern in matching for match in pattern.finditer(text) if match[0]]
+        if spans := [match.span() for pattern in compiled for match in pattern.finditer(text)]:
+            found[number] = [(start, end) for start, end in spans if start < end]
     return found
 
 

@@ -431,6 +431,8 @@ def test_done_is_unproven_without_a_valid_receipt(working, tmp_path, at):
     assert "claim  done, unproven" in reader.text("task list")
     assert "task claim [done, unproven]" in reader.text("roadmap --include-done")
     assert reader.text("status").startswith("Tasks: 2 done (1 unproven, 1 with a waiver)\n")
+    reader.sql("UPDATE closures SET waivers = '{}'")
+    assert reader("status")["of_done"] == {"unproven": 1, "imported": 0, "waived": 0}
     assert reader("metrics")["unproven_tasks"]["value"] == 1
     assert reader.refusal("task reprove claim") == "task-unproven"
 

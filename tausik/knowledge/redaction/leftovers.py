@@ -26,6 +26,7 @@ from tausik.store.shared import shared_path
 _GIT_SECONDS = 20
 _MOST_SPELLINGS = 200
 _ENVELOPE = "payloadType"  # a key of a receipt, whose payload is encoded
+_AT_ONCE = 200
 _HOLDS = "still holds it"
 _OUTSIDE_RECORDS = (
     "If another process is reading the database, let it end and run this again. "
@@ -158,9 +159,20 @@ def _columns(file: Path, matcher: Matcher, *, is_live: bool = True, passed_over:
             for name, *_ in db.execute(f"SELECT * FROM {_quoted(table)} LIMIT 0").description:
                 if (column := f"{table}.{name}") not in passed_over:
                     values = db.execute(_VALUES.format(table=_quoted(table), column=_quoted(name)))
-                    texts[column] = {text for (value,) in values for text in _readings(value, matcher)}
+                    texts[column] = {text for value in _sifted(values, matcher) for text in _readings(value, matcher)}
     found = matcher.find(text for some in texts.values() for text in some)
     return [column for column, some in texts.items() if not found.keys().isdisjoint(some)]
+
+
+def _sifted(values: sqlite3.Cursor, matcher: Matcher) -> Iterator[str | bytes]:
+    """Without most of those that cannot match. Many short texts are ruled out at once."""
+    while some := {value for (value,) in values.fetchmany(_AT_ONCE)}:
+        if bytes in map(type, some) or _may_hold("\n".join(some), matcher):
+            yield from some
+
+
+def _may_hold(text: str, matcher: Matcher) -> bool:
+    return _ENVELOPE in text or matcher.may_be_in(text)
 
 
 def _quoted(name: str) -> str:
@@ -174,7 +186,7 @@ def _readings(value: object, matcher: Matcher) -> list[str]:
             value = zlib.decompress(value)
         assert isinstance(value, bytes)
         value = value.decode("utf-8", "replace")
-    if not isinstance(value, str) or not (_ENVELOPE in value or matcher.may_be_in(value)):
+    if not isinstance(value, str) or not _may_hold(value, matcher):
         return []
     texts: list[str] = []
 

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from tausik.errors import TausikError
 from tausik.knowledge.expressions import spans_in_time
@@ -23,7 +23,8 @@ class Matcher:
             raise TausikError("invalid-pattern", message, "Redact it in parts, or with --regex.")
         self._pattern, self._is_regex = pattern, is_regex
         self.matched: set[str] = set() if is_regex else set(spellings(pattern))  # the spellings to look for in files
-        self._whole = re.compile("|".join(map(re.escape, spellings(pattern))), re.IGNORECASE)
+        self._has_whole = _finder(spellings(pattern))
+        self._has_an_end = _finder([pattern[:_SHORTEST_PIECE], pattern[-_SHORTEST_PIECE:]])
         try:
             with warnings.catch_warnings(action="ignore"):
                 re.compile(pattern if is_regex else "")
@@ -54,11 +55,18 @@ class Matcher:
 
     def _is_worth_searching(self, text: str) -> bool:
         """The shortened forms make a slow pattern, and few texts need it."""
-        if self._is_regex or "..." in text:
-            return True
-        if self._pattern.isascii() and text.isascii():
-            return self._pattern.lower() in text.lower()
-        return bool(self._whole.search(text))
+        return self._is_regex or self._has_whole(text) or ("..." in text and self._has_an_end(text))
+
+
+def _finder(pieces: list[str]) -> Callable[[str], bool]:
+    """Whether a text has one of them in any letter case. Within ASCII that needs no pattern, which is much slower."""
+    search = re.compile("|".join(map(re.escape, pieces)), re.IGNORECASE).search
+    lowered = [piece.lower() for piece in pieces] if all(map(str.isascii, pieces)) else None
+
+    def is_in(text: str) -> bool:
+        return any(map(text.lower().__contains__, lowered)) if lowered and text.isascii() else bool(search(text))
+
+    return is_in
 
 
 def _forms(text: str) -> list[str]:
