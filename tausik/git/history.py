@@ -1,11 +1,12 @@
 """Tells the commits made in this worktree from those that were pulled or merged, and takes the former back."""
 
+import os
 import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from tausik.git.commands import head, records, repository, require_worktree
+from tausik.git.commands import ask, head, records, require_worktree
 from tausik.git.content import Content, from_top, is_content, of_commit
 from tausik.git.worktrees import branch
 
@@ -37,8 +38,7 @@ def mark(root: Path) -> Mark:
     commit = head(root)
     if commit is None:
         return Mark(None, None, [])
-    with repository(root) as git:
-        tips = git.for_each_ref("--format=%(objectname)", "--no-merged=HEAD", "refs/heads").split()
+    tips = ask(root, "for-each-ref", "--format=%(objectname)", "--no-merged=HEAD", "refs/heads").decode().split()
     return Mark(commit, next(iter(_reflog(root, "-1", "HEAD")), None), tips)
 
 
@@ -46,10 +46,9 @@ def commits_since(root: Path, start: str | None, *limits: str) -> list[Commit]:
     """Newest first. A commit from before `start` that was only rebased is left out."""
     if head(root) in (None, start):
         return []
-    with repository(root) as git:
-        known = start and git.rev_parse("--verify", "--quiet", f"{start}^{{commit}}", with_exceptions=False)
-        span = ("--cherry-pick", "--right-only", f"{start}...HEAD") if known else ("HEAD",)
-        lines = git.rev_list("--topo-order", "--parents", *span, *limits, "--").splitlines()
+    known = start and ask(root, "rev-parse", "--verify", "--quiet", f"{start}^{{commit}}", may_fail=True)
+    span = ("--cherry-pick", "--right-only", f"{start}...HEAD") if known else ("HEAD",)
+    lines = ask(root, "rev-list", "--topo-order", "--parents", *span, *limits, "--").decode().splitlines()
     return [Commit(commit, parents) for commit, *parents in map(str.split, lines)]
 
 
@@ -103,17 +102,13 @@ def _merged_in(root: Path, commit: Commit, own: Collection[str]) -> dict[str, st
     foreign = [parent for parent in commit.parents if parent not in own]
     if len(commit.parents) < 2 or not foreign:
         return {}
-    with repository(root) as git:
-        base = git.merge_base(*commit.parents, with_exceptions=False)
+    base = ask(root, "merge-base", *commit.parents, may_fail=True).decode().strip()
     return _diff(root, 1, foreign[-1], base) if base else {}
 
 
 def _diff(root: Path, sides: int, *arguments: str) -> dict[str, str | None]:
     """Each path that differs, with its entry on the first of the `sides` that are compared with the last."""
-    with repository(root) as git:
-        parts = records(
-            git.diff_tree("-r", "-z", "--raw", "--no-renames", "--no-abbrev", *arguments, stdout_as_string=False)
-        )
+    parts = records(ask(root, "diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", *arguments))
     fields = (facts.lstrip(":").split(" ") for facts in parts[::2])
     entries = (None if one[0] == _ABSENT else f"{one[0]} {one[sides + 1]}" for one in fields)
     return dict(zip(from_top(root, parts[1::2]), entries, strict=True))
@@ -127,7 +122,6 @@ def _made_by(entries: list[str]) -> dict[str, str]:
 
 
 def _reflog(root: Path, *options: str) -> list[str]:
-    with repository(root) as git:
-        shown = git.log("-g", "-z", "--no-show-signature", "--format=%H %gd %gs", "--date=unix", *options, "--")
+    shown = ask(root, "log", "-g", "-z", "--no-show-signature", "--format=%H %gd %gs", "--date=unix", *options, "--")
     # Kept in the database, so bytes that are no text must not get through.
-    return [entry.encode("utf-8", "replace").decode() for entry in shown.split("\0") if entry]
+    return [entry.encode("utf-8", "replace").decode() for entry in os.fsdecode(shown).split("\0") if entry]
