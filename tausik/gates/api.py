@@ -1,34 +1,18 @@
 """What a gate is. This is all that a package needs to add one, under the entry-point group `tausik`."""
 
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import pluggy
 
 from tausik.config.schema import BLOCK, VERIFY
+from tausik.gates.change import Change
 from tausik.gates.verdicts import COULD_NOT_RUN, FAILED, NOT_APPLICABLE, PASSED
-from tausik.git.content import Content
 
 __all__ = ["COULD_NOT_RUN", "FAILED", "NOT_APPLICABLE", "PASSED", "Change", "Gate", "Result", "hookimpl"]
 
 hookspec = pluggy.HookspecMarker("tausik")
 hookimpl = pluggy.HookimplMarker("tausik")
-
-
-class Change(NamedTuple):
-    content: Content
-    baseline: Content
-    paths: Sequence[str]  # that differ between the two, deleted ones included; from the project's root
-    scope: Sequence[str] = ()  # of the active task
-
-    @property
-    def root(self) -> Path:
-        return self.content.root
-
-    @property
-    def existing(self) -> list[str]:
-        return [path for path in self.paths if path in self.content.files]
 
 
 class Result(NamedTuple):

@@ -12,8 +12,8 @@ from tausik.errors import describe
 from tausik.gates import api, parity, ruff
 from tausik.gates.api import Gate
 from tausik.gates.command import words_of
+from tausik.gates.verdicts import TESTS
 
-TESTS = "tests"  # pytest itself is this gate's check
 SETTABLE = ("enabled", "severity", "trigger", "files", "timeout", "command")
 DEFAULT = "default"
 

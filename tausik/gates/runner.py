@@ -13,8 +13,8 @@ from tausik.config.schema import BLOCK
 from tausik.errors import TausikError, describe
 from tausik.gates.api import Change, Gate, Result
 from tausik.gates.command import FILES, run_command, words_of
-from tausik.gates.registry import TESTS, InForce
-from tausik.gates.verdicts import COULD_NOT_RUN, NOT_APPLICABLE, OUTCOMES, PASSED, SCOPE, Verdict
+from tausik.gates.registry import InForce
+from tausik.gates.verdicts import COULD_NOT_RUN, NOT_APPLICABLE, OUTCOMES, PASSED, SCOPE, TESTS, Verdict
 from tausik.git.content import Content, of_work_tree
 from tausik.patterns import matches
 from tausik.processes import find_program

@@ -7,6 +7,7 @@ from tausik.config.schema import BLOCK
 from tausik.reasons import Reason
 
 PASSED, FAILED, NOT_APPLICABLE, COULD_NOT_RUN = OUTCOMES = ("passed", "failed", "not-applicable", "could-not-run")
+TESTS = "tests"  # pytest itself is this gate's check
 SCOPE = "scope"  # this gate has a reason of its own, which can be waived
 INSIDE_GATE = "TAUSIK_INSIDE_GATE"  # a command that starts `pytest --tausik` must not start the gates again
 PROVES_NOTHING = "tausik: this run proves no content, since "  # pytest says it, and whoever started pytest passes it on

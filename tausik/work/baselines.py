@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tausik.config.settings import Tier, user_tiers
-from tausik.gates.api import Change
+from tausik.gates.change import Change
 from tausik.git import history
 from tausik.git.content import of_commit, of_work_tree
 from tausik.git.history import Commit, Mark

@@ -9,9 +9,9 @@ from tausik.config.schema import BLOCK, TASK_DONE, VERIFY
 from tausik.config.settings import PROJECT, Tier, merge, project_tier, user_tiers
 from tausik.errors import TausikError
 from tausik.gates.api import Change
-from tausik.gates.registry import TESTS, declared, in_force
+from tausik.gates.registry import declared, in_force
 from tausik.gates.runner import run_gates
-from tausik.gates.verdicts import Verdict
+from tausik.gates.verdicts import TESTS, Verdict
 from tausik.gates.weakening import standing_weakenings, weakenings
 from tausik.git.content import Content, of_work_tree
 from tausik.proof.edits import Edits

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tausik.gates.api import Change
+from tausik.gates.change import Change
 from tausik.knowledge import anchors, code, memory, records
 from tausik.knowledge.records import DEAD_END, MEMORY, Record, Written
 from tausik.reasons import Reason

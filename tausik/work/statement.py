@@ -8,7 +8,7 @@ from typing import Any
 
 from tausik.config.schema import BLOCK, WARN
 from tausik.gates import verdicts
-from tausik.gates.registry import TESTS
+from tausik.gates.verdicts import TESTS
 from tausik.git.content import Content
 from tausik.proof.receipts import Prose, own_files
 from tausik.proof.sabotage import NEVER_RED, Ability
