@@ -1,12 +1,17 @@
 """When an agent stops: records the usage that its host reports, and says once if the task is red or unproven."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tausik.agents import notes
 from tausik.agents.calls import Call
 from tausik.hosts.declaration import PLUGIN, STOP
 from tausik.reasons import capped, counted
 from tausik.work import tasks, usage
+
+if TYPE_CHECKING:
+    from tausik.gates.change import Change
+    from tausik.proof.suites import Suite
 
 
 def notice(root: Path, call: Call) -> str | None:
@@ -28,9 +33,7 @@ def notice(root: Path, call: Call) -> str | None:
 def _problem(root: Path, task: tasks.Task) -> tuple[str, str | None]:
     """The content's id, and what keeps it from being proven, by the record alone: nothing is run."""
     from tausik.config.settings import load_settings
-    from tausik.gates.registry import TESTS
-    from tausik.proof.edits import Edits
-    from tausik.proof.past import recorded_past
+    from tausik.gates.verdicts import TESTS
     from tausik.proof.suites import suite_on
     from tausik.selection.edges import printable
     from tausik.work.baselines import change_of
@@ -41,12 +44,19 @@ def _problem(root: Path, task: tasks.Task) -> tuple[str, str | None]:
         return change.content.id, None
     if not suite or not (suite.is_complete or suite.failures):
         return change.content.id, "is unproven: the suite has not run on its present content. Run tausik_verify."
-    edits = Edits(change, suite)
-    past = recorded_past(edits) if suite.failures else None
-    reds = [test for test, failure in suite.failures.items() if not (past and past.excuses(test, failure, edits))]
+    reds = _newly_red(change, suite) if suite.failures else []
     reds += [f"the gate {verdict.gate}" for verdict in suite.run.gates or () if verdict.blocks]
     names = ", ".join(printable(name[:200]) for name in capped(reds, 5))
     return change.content.id, f"is red, with {counted(len(reds), 'failure')}: {names}." if reds else None
+
+
+def _newly_red(change: "Change", suite: "Suite") -> list[str]:
+    from tausik.proof.edits import Edits  # these bring in the parser and the selector
+    from tausik.proof.past import recorded_past
+
+    edits = Edits(change, suite)
+    past = recorded_past(edits)
+    return [test for test, failure in suite.failures.items() if not (past and past.excuses(test, failure, edits))]
 
 
 def _record_usage(root: Path, call: Call) -> None:

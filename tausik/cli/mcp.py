@@ -1,5 +1,6 @@
 """`tausik mcp`."""
 
+import gc
 from pathlib import Path
 
 import click
@@ -20,11 +21,15 @@ from tausik.errors import TausikError
 @json_option
 def mcp(wait: int) -> None:
     """Serve the task cycle and the memory to a coding agent, over stdio."""
+    gc.disable()  # the SDK builds hundreds of models as it is imported, and none of them is garbage
     try:
         from mcp.server import ServerRequestContext, stdio  # noqa: F401 - an SDK before 2.0 lacks the first
     except ImportError as error:
         fix = "Run `pip install 'tausik[mcp]'` in the environment that runs the tests."
         raise TausikError("no-mcp", f"the server needs version 2 of the package mcp: {error}", fix) from error
+    finally:
+        gc.freeze()
+        gc.enable()
     from tausik.agents.server.protocol import serve
 
     serve(Path.cwd(), wait)

@@ -2,11 +2,13 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from scratch import write
+from scratch import commit, write
 from tausik.hosts.coverage import LIVE
 from tausik.store.database import database_path
 
@@ -46,6 +48,18 @@ def test_the_start_keeps_to_4_kb_and_loses_no_section(tausik, hook):
 def test_the_start_says_when_it_has_no_context(root, scoped, hook):
     database_path(root).write_bytes(b"rubbish" * 999)
     assert "database-damaged" in context(hook)
+
+
+def test_starting_a_task_and_stopping_on_it_import_nothing_heavy(root, tausik):
+    commit(write(root, {"one.py": ""}))
+    tausik("task add Job --slug job --goal Goal --ac Works")
+    write(root, {"two.py": ""})
+    script = "import sys\nfrom tausik.agents import hook\nfrom tausik.cli.main import run\n"
+    script += "assert run(['task', 'start', 'job']) == hook.run(['stop', '--host=claude']) == 0\nprint(*sys.modules)"
+    payload = json.dumps({"cwd": str(root), "session_id": "one"})
+    printed = subprocess.check_output([sys.executable, "-P", "-c", script], input=payload, text=True)
+    assert "is unproven" in printed
+    assert {"git", "pluggy", "urllib.request", "tausik.selection.index"}.isdisjoint(printed.split())
 
 
 def test_the_stop_speaks_once_of_red_or_unproven_content(working, at_work, hook):

@@ -93,6 +93,7 @@ def test_the_figures_of_tasks(adopted, terminal, monkeypatch):
             "first_pass_success": 3 / 4,
             "defect_escape": 1 / 3,
             "dead_end_rate": 1 / 5,
+            "unproven_tasks": 4,  # these rows have no receipts
             **dict.fromkeys(("proven_tests", "flaky_tests", "test_time_saved")),
         }
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tausik.agents.server.arguments import COUNT, FLAG, OBJECT, TEXTS, Parameter, misuse
 from tausik.knowledge import decisions, memory
@@ -14,8 +14,10 @@ from tausik.replies import tasks as told
 from tausik.replies.reply import Reply
 from tausik.replies.status import handed_off, handoff_lines, summary
 from tausik.store.ledger import checked_text
-from tausik.work import closing, editing, learning, lifecycle, overview, sessions, verifying
-from tausik.work.evidence import from_json
+from tausik.work import editing, learning, lifecycle, overview, sessions
+
+if TYPE_CHECKING:
+    from tausik.work.verifying import Verified
 
 Handler = Callable[..., Reply]
 READS, WRITES, OVERWRITES, RUNS_TESTS = "reads", "writes", "overwrites", "runs tests"
@@ -144,6 +146,8 @@ def task_block(root: Path, slug: str, reason: str) -> Reply:
 @_tool(RUNS_TESTS, task_slug=Parameter(about="Refuse unless this is the active task"))
 def verify(root: Path, task: str | None = None) -> Reply:
     """Run the tests that the changes can affect, and the gates. On still-running, repeat the same call."""
+    from tausik.work import verifying  # only a job's process needs it
+
     verified = verifying.verify(root, task, captured=True)
     return Reply(None, list(_verdict(verified)), is_failure=not verified.passed)
 
@@ -168,6 +172,9 @@ def task_done(
 ) -> Reply:
     """Close a task and sign its receipt, if every cited test passes and is able to fail. Otherwise gives each reason
     with its fix. On still-running, repeat the same call."""
+    from tausik.work import closing  # only a job's process needs it
+    from tausik.work.evidence import from_json
+
     if len(waive) != len(because):
         raise misuse("waive and because differ in length", "Give one because for each waive.")
     cited = [*evidence, *(from_json(evidence_json) if evidence_json else ())]
@@ -233,7 +240,7 @@ def session_handoff(root: Path, handoff: str) -> Reply:
     return handed_off(sessions.hand_off(root, handoff))
 
 
-def _verdict(verified: verifying.Verified) -> Iterator[str]:
+def _verdict(verified: "Verified") -> Iterator[str]:
     """pytest's own output is of use only where something failed."""
     counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted((verified.tests or {}).items()))
     run = f" (verify #{verified.run}): {counts or 'no tests'}" if verified.run else ": no run was recorded"
