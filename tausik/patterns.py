@@ -2,15 +2,20 @@
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from unicodedata import normalize
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
-    """A pattern names a file or a folder. Letter case is ignored, and `*` crosses folders."""
-    path = path.lower()
-    for pattern in (pattern.lower().rstrip("/") for pattern in patterns):
+    """A pattern names a file or a folder. Letter case and the form of accents are ignored, and `*` crosses folders."""
+    path = _folded(path)
+    for pattern in (_folded(pattern).rstrip("/") for pattern in patterns):
         if (pattern in ("", ".") and not path.startswith("../")) or f"{path}/".startswith(f"{pattern}/"):
             return True
         for spelling in (pattern, pattern.replace("**/", "")):  # which may stand for no folder at all
             if fnmatchcase(path, spelling) or fnmatchcase(path, f"{spelling}/*"):
                 return True
     return False
+
+
+def _folded(text: str) -> str:
+    return normalize("NFC", text).lower()

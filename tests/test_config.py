@@ -4,6 +4,7 @@ from scratch import write
 from tausik.config.root import find_root
 from tausik.config.settings import load_settings
 from tausik.errors import TausikError
+from tausik.patterns import matches
 
 INPUTS = '"tests/test_db*.py" = ["schema/**/*.sql", "$DB_URL"]\n'
 EXPECTED = {"tests/test_db*.py": ("schema/**/*.sql", "$DB_URL")}
@@ -87,3 +88,25 @@ def test_a_mistake_is_named_with_its_file(tmp_path, name, text, named):
         load_settings(tmp_path)
     assert name in refusal.value.message
     assert named in refusal.value.message
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ('{"publication": {"project_names": ["acme"]}, "publication": {}}', "'publication' twice"),
+        ('{"gates": {"mypy": {"command": "mypy\\u00a0--strict"}}}', "gates.mypy.command holds a no-break space"),
+    ],
+)
+def test_what_would_be_misread_is_refused(tmp_path, monkeypatch, text, named):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(write(tmp_path, {".tausik/config.json": text})))
+    with pytest.raises(TausikError) as refusal:
+        load_settings(tmp_path)
+    assert named in refusal.value.message
+
+
+def test_stray_spaces_and_the_form_of_an_accent_change_nothing(tmp_path):
+    write(tmp_path, {"tausik.toml": 'prove.programs = [" git "]\ngates.lint.files = ["cafe\\u0301/*.py"]'})
+    settings = load_settings(tmp_path)
+    assert settings.prove["programs"].value == ("git",)
+    assert matches("caf\xe9/menu.py", settings.gates["lint"]["files"].value)

@@ -125,7 +125,7 @@ class Checker:
         return tuple(map(posix, self._strings(key, value)))
 
     def _prove(self, key: str, value: object) -> dict[str, Any]:
-        return self._fields(key, value, programs=self._strings, addresses=self._strings, timeout=self._seconds)
+        return self._fields(key, value, programs=self._names, addresses=self._names, timeout=self._seconds)
 
     def _publication(self, key: str, value: object) -> dict[str, Any]:
         return self._fields(
@@ -149,13 +149,20 @@ class Checker:
         self._require_few(key, value)
         return tuple(value)
 
+    def _names(self, key: str, value: object) -> tuple[str, ...]:
+        return tuple(name.strip() for name in self._strings(key, value))
+
     def _flag(self, key: str, value: object) -> bool:
         if not isinstance(value, bool):
             raise self.invalid(key, "must be true or false", "Write it without quotes.")
         return value
 
     def _command(self, key: str, value: object) -> str | tuple[str, ...]:
-        return value.strip() if isinstance(value, str) else self._strings(key, value)
+        if not isinstance(value, str):
+            return self._strings(key, value)
+        if "\xa0" in value.strip():  # copied from a web page, it would join two words into one
+            raise self.invalid(key, "holds a no-break space", "Type a plain space, or give the command as a list.")
+        return value.strip()
 
     def _triggers(self, key: str, value: object) -> tuple[str, ...]:
         words = (value,) if isinstance(value, str) else self._strings(key, value)

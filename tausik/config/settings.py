@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -137,10 +138,22 @@ def read_file(file: str) -> bytes | None:
     return text
 
 
+def _from_json(text: str) -> Any:
+    """A repeated key would silently drop the earlier one's settings, and with them a name that is to stay private."""
+
+    def table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        for key, count in Counter(key for key, _ in pairs).items():
+            if count > 1:
+                raise ValueError(f"it has the key {key!r} twice in one table")
+        return dict(pairs)
+
+    return json.loads(text, object_pairs_hook=table)
+
+
 def parse(file: str, text: bytes) -> Any:
     import tomllib  # costs milliseconds, and most projects have no settings
 
-    language, loads = ("JSON", json.loads) if file.endswith(".json") else ("TOML", tomllib.loads)
+    language, loads = ("JSON", _from_json) if file.endswith(".json") else ("TOML", tomllib.loads)
     try:
         decoded = text.decode("utf-8-sig")
         if any(line.count(".") >= _MOST_PARTS and re.search(_LONG_KEY, line) for line in decoded.split("\n")):
