@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tausik.errors import TausikError
-from tausik.proof.edits import Edits
 from tausik.proof.launch import pytest_variables, run_pending, verify_command
-from tausik.proof.past import find_past
 from tausik.proof.runs import last_run, outcomes
 from tausik.proof.suites import PASSED, Suite, file_of, suite_of
 from tausik.store.database import select
@@ -60,6 +58,8 @@ def verify(root: Path, slug: str | None, *, captured: bool) -> Verified:
 
 def _was_green(root: Path, task: Task, suite: Suite) -> bool:
     """Whether a test that is red has passed since the task started, or passes on its baseline."""
+    from tausik.proof.edits import Edits  # a green run does without the parser and the selector
+    from tausik.proof.past import find_past
 
     def is_among(passed: Iterable[str]) -> bool:
         return any(test in suite.failures or file_of(test) in suite.failures for test in passed)
