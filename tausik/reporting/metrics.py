@@ -25,7 +25,7 @@ _TOTALS = f"""SELECT * FROM
     (SELECT count(started_at) FROM tasks WHERE slug IN (SELECT task FROM memory WHERE type = 'dead_end')),
     (SELECT coalesce(sum(repeated), 0) FROM runs WHERE started >= ?),
     (SELECT sum(saved), count(saved) FROM runs),
-    (SELECT count(imported_at) FROM tasks),
+    (SELECT count(*) FROM tasks WHERE imported_at IS NOT NULL),
     (SELECT count(*) FROM tasks WHERE {IS_UNPROVEN})"""
 
 

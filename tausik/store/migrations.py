@@ -381,7 +381,19 @@ _SYNC = (
     # The last commits whose state files were picked up. NULL until this clone knows that the project shares.
     "ALTER TABLE state ADD arrivals TEXT",
 )
+# So that counting the closes with no proof reads neither a receipt nor a task.
+_CAVEATS = (
+    "CREATE INDEX closures_by_waivers ON closures (waivers)",
+    "CREATE INDEX tasks_imported ON tasks (status) WHERE imported_at IS NOT NULL",
+)
 
 Steps = tuple[tuple[str, ...], ...]
-MIGRATIONS: Steps = ((*_RUNS, *_PROOF, *_WORK), _KNOWLEDGE, (*_SNIPPETS, *_METRICS), (*_SESSIONS, *_IMPORT), _SYNC)
+MIGRATIONS: Steps = (
+    (*_RUNS, *_PROOF, *_WORK),
+    _KNOWLEDGE,
+    (*_SNIPPETS, *_METRICS),
+    (*_SESSIONS, *_IMPORT),
+    _SYNC,
+    _CAVEATS,
+)
 SHARED_MIGRATIONS: Steps = (_knowledge("task TEXT"),)

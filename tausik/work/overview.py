@@ -9,14 +9,26 @@ from tausik.store.database import reading, select
 from tausik.work import groups
 from tausik.work.listing import Listing, View, listing
 from tausik.work.records import require_init
-from tausik.work.tasks import CAVEAT, DONE, IMPORTED, OBSOLETE, STATUSES, UNPROVEN, Task, find, marked, ready
+from tausik.work.tasks import (
+    CAVEAT,
+    DONE,
+    IMPORTED,
+    IS_UNPROVEN,
+    OBSOLETE,
+    STATUSES,
+    UNPROVEN,
+    Task,
+    find,
+    marked,
+    ready,
+)
 
 _MOST_READY = 5
 WAIVED = "waived"
-_CAVEATS = f"""SELECT {CAVEAT} AS caveat, count(*) FROM tasks LEFT JOIN closures AS own ON own.task = id
-    WHERE status = 'done' AND own.task IS NULL GROUP BY caveat
-    UNION ALL SELECT '{WAIVED}', count(*) FROM closures JOIN tasks ON id = task
-    WHERE waivers != '{{}}' AND status = 'done'"""
+_CAVEATS = f"""SELECT '{UNPROVEN}', count(*) FROM tasks WHERE {IS_UNPROVEN}
+    UNION ALL SELECT '{IMPORTED}', count(*) FROM tasks WHERE status = 'done' AND imported_at IS NOT NULL
+    UNION ALL SELECT '{WAIVED}', count(*) FROM tasks
+        WHERE +status = 'done' AND id IN (SELECT task FROM closures WHERE waivers != '{{}}')"""
 
 
 class Status(NamedTuple):

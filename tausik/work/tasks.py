@@ -20,7 +20,8 @@ _WAITS_FOR = (
 )
 
 # A state file has said that it is done, and no valid receipt has.
-IS_UNPROVEN = "status = 'done' AND imported_at IS NULL AND NOT EXISTS (SELECT 1 FROM closures WHERE task = id)"
+IS_UNPROVEN = """status = 'done'
+    AND id NOT IN (SELECT task FROM closures UNION ALL SELECT id FROM tasks WHERE imported_at IS NOT NULL)"""
 # What a listing says of a task that is done with no proof here. NULL for any other.
 UNPROVEN, IMPORTED = "unproven", "imported"
 CAVEAT = f"CASE WHEN {IS_UNPROVEN} THEN '{UNPROVEN}' WHEN imported_at IS NOT NULL THEN '{IMPORTED}' END"
