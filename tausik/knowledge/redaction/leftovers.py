@@ -8,6 +8,7 @@ import zlib
 from base64 import b64decode
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from tausik.git.commands import ask, records, repository
 from tausik.git.worktrees import find_worktree, prefix_of
 from tausik.knowledge.redaction import scope
 from tausik.knowledge.redaction.markers import MARKER
-from tausik.knowledge.redaction.matching import Matcher
+from tausik.knowledge.redaction.matching import Matcher, sifted
 from tausik.reasons import capped
 from tausik.store.copies import copy_path, sidecars
 from tausik.store.database import database_path, uri_of
@@ -26,7 +27,6 @@ from tausik.store.shared import shared_path
 _GIT_SECONDS = 20
 _MOST_SPELLINGS = 200
 _ENVELOPE = "payloadType"  # a key of a receipt, whose payload is encoded
-_AT_ONCE = 200
 _HOLDS = "still holds it"
 _OUTSIDE_RECORDS = (
     "If another process is reading the database, let it end and run this again. "
@@ -159,16 +159,10 @@ def _columns(file: Path, matcher: Matcher, *, is_live: bool = True, passed_over:
             for name, *_ in db.execute(f"SELECT * FROM {_quoted(table)} LIMIT 0").description:
                 if (column := f"{table}.{name}") not in passed_over:
                     values = db.execute(_VALUES.format(table=_quoted(table), column=_quoted(name)))
-                    texts[column] = {text for value in _sifted(values, matcher) for text in _readings(value, matcher)}
+                    rows = sifted(values, partial(_may_hold, matcher=matcher))
+                    texts[column] = {text for (value,) in rows for text in _readings(value, matcher)}
     found = matcher.find(text for some in texts.values() for text in some)
     return [column for column, some in texts.items() if not found.keys().isdisjoint(some)]
-
-
-def _sifted(values: sqlite3.Cursor, matcher: Matcher) -> Iterator[str | bytes]:
-    """Without most of those that cannot match. Many short texts are ruled out at once."""
-    while some := {value for (value,) in values.fetchmany(_AT_ONCE)}:
-        if bytes in map(type, some) or _may_hold("\n".join(some), matcher):
-            yield from some
 
 
 def _may_hold(text: str, matcher: Matcher) -> bool:
@@ -239,4 +233,4 @@ def _is_same(first: str, second: str) -> bool:
 def _files(home: Path) -> Iterator[Path]:
     for entry in sorted(home.glob("*")):
         if entry.name != "cache":
-            yield from (file for file in (entry, *sorted(entry.rglob("*"))) if file.is_file())
+            yield from (file for file in (entry, *sorted(entry.rglob("*"), key=str)) if file.is_file())

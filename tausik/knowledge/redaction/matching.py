@@ -1,8 +1,10 @@
 """What to redact: a literal text in any letter case, or a regular expression under a time limit."""
 
 import re
+import sqlite3
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from tausik.errors import TausikError
 from tausik.knowledge.expressions import spans_in_time
@@ -12,6 +14,7 @@ from tausik.knowledge.spans import Spans, spans_in
 from tausik.store.ledger import checked_text
 
 _LONGEST_PATTERN = 10_000
+_AT_ONCE = 200
 _SHORTEST_PIECE, _LONGEST_PIECE = 6, 120
 
 
@@ -56,6 +59,14 @@ class Matcher:
     def _is_worth_searching(self, text: str) -> bool:
         """The shortened forms make a slow pattern, and few texts need it."""
         return self._is_regex or self._has_whole(text) or ("..." in text and self._has_an_end(text))
+
+
+def sifted(rows: sqlite3.Cursor, may_hold: Callable[[str], bool]) -> Iterator[Any]:
+    """Without those whose last value is a text that cannot match. Many short texts are ruled out at once."""
+    while some := rows.fetchmany(_AT_ONCE):
+        values = [row[-1] for row in some]
+        if {*map(type, values)} != {str} or may_hold("\n".join(values)):
+            yield from (row for row in some if not isinstance(row[-1], str) or may_hold(row[-1]))
 
 
 def _finder(pieces: list[str]) -> Callable[[str], bool]:

@@ -17,7 +17,7 @@ from tausik.knowledge import index, records
 from tausik.knowledge.redaction import leftovers, scope, slugs
 from tausik.knowledge.redaction.leftovers import Leftover
 from tausik.knowledge.redaction.markers import marked
-from tausik.knowledge.redaction.matching import Matcher
+from tausik.knowledge.redaction.matching import Matcher, sifted
 from tausik.knowledge.redaction.scope import Column, Rewrite
 from tausik.knowledge.redaction.slugs import Slug
 from tausik.store.blobs import store_blob
@@ -169,7 +169,7 @@ def _texts(visit: Callable[[Rewrite], object]) -> list[str]:
 
 def _cells(root: Path, db: sqlite3.Connection | None, matcher: Matcher) -> Iterator[_Cell]:
     """Those that may match."""
-    for file in sorted((root / HOME_NAME / RECEIPTS).glob("*.json")):
+    for file in sorted((root / HOME_NAME / RECEIPTS).glob("*.json"), key=str):
         with suppress(OSError, UnicodeDecodeError):
             if matcher.may_be_in(text := file.read_text("utf-8-sig")):
                 yield _Cell(_RECEIPT, str(file), file.stem, text)
@@ -182,9 +182,8 @@ def _cells(root: Path, db: sqlite3.Connection | None, matcher: Matcher) -> Itera
                 " GROUP BY blobs.id"
             )
         assert db is not None
-        for key, shown, value in db.execute(query):
-            if not isinstance(value, str) or matcher.may_be_in(value):
-                yield _Cell(column, key, str(shown), value)
+        for key, shown, value in sifted(db.execute(query), matcher.may_be_in):
+            yield _Cell(column, key, str(shown), value)
 
 
 def _overwrite(ledger: Ledger, cell: _Cell, value: Any, traced: dict[str, Any]) -> None:
