@@ -5,7 +5,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -75,6 +75,7 @@ class _Auditor:
         self.not_examined: list[str] = []
         self._is_current = False  # whether the outcomes are of the work tree as it is
         self._on_disk = lru_cache(partial(on_disk, root))
+        self._of_commit = cache(partial(of_commit, root))
 
     def weigh(self, closures: Closures) -> tuple[int, list[Citation]]:
         """How many there are, and their citations. Only those are kept, since all receipts take much memory."""
@@ -107,7 +108,7 @@ class _Auditor:
         path = file_of(test["id"])
         blob = test.get("file") or closure["files"].get(path)
         if not blob and (commit := self._carriers.get(f"{HOME_NAME}/{RECEIPTS}/{slug}.json")):
-            blob = of_commit(self._root, commit, self._root / path).files.get(path, "").partition(" ")[2]
+            blob = self._of_commit(commit, self._root / path).files.get(path, "").partition(" ")[2]
         return blob if isinstance(blob, str) and re.fullmatch("[0-9a-f]+", blob) else None
 
     def _judge(self, citation: Citation, text: bytes | None) -> Citation:

@@ -159,7 +159,7 @@ def _columns(file: Path, matcher: Matcher, *, is_live: bool = True, passed_over:
             for name, *_ in db.execute(f"SELECT * FROM {_quoted(table)} LIMIT 0").description:
                 if (column := f"{table}.{name}") not in passed_over:
                     values = db.execute(_VALUES.format(table=_quoted(table), column=_quoted(name)))
-                    rows = sifted(values, partial(_may_hold, matcher=matcher))
+                    rows = set(sifted(values, partial(_may_hold, matcher=matcher)))
                     texts[column] = {text for (value,) in rows for text in _readings(value, matcher)}
     found = matcher.find(text for some in texts.values() for text in some)
     return [column for column, some in texts.items() if not found.keys().isdisjoint(some)]
