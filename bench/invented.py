@@ -5,11 +5,13 @@
 Its history is written straight into the database, and no test of it has run. Its receipts are really signed.
 """
 
+import json
 import random
 import re
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 from tausik.git.content import of_work_tree
 from tausik.knowledge import records
@@ -80,7 +82,10 @@ def fill(root: Path, tasks: int, memories: int, runs: int, test_files: int = 300
             if number < tasks * 0.9:
                 closure = _closure(ledger, chance, number, nth_task(number % test_files)[2])
                 receipts.receipt_path(root, slug).parent.mkdir(exist_ok=True)
-                receipts.receipt_path(root, slug).write_bytes(receipts.sign(content, closure, key))
+                receipts.receipt_path(root, slug).write_bytes(receipt := receipts.sign(content, closure, key))
+                waivers = json.dumps({waiver["code"]: waiver["because"] for waiver in closure["waivers"]}, default=str)
+                statement = "INSERT INTO closures SELECT id, ?, '[]', ?, ? FROM tasks WHERE slug = ?"
+                ledger.db.execute(statement, (content, waivers, receipt.decode(), slug))
         for number in range(memories):
             _add_memory(ledger, chance, number, nth_task(chance.randrange(tasks))[0])
     every = [test for sheet in sheets.values() for test in sheet]
@@ -119,7 +124,7 @@ def _add_task(ledger: Book, chance: random.Random, number: int, created: float, 
     return slug
 
 
-def _closure(ledger: Book, chance: random.Random, number: int, cited: dict[str, str]) -> dict[str, object]:
+def _closure(ledger: Book, chance: random.Random, number: int, cited: dict[str, str]) -> dict[str, Any]:
     slug, title, own_tests = nth_task(number)
     source, criteria = f"shop/{slug.partition('-')[0]}.py", []
     for test, text in cited.items():
