@@ -7,7 +7,7 @@ from functools import cached_property
 from tausik.selection import nodes
 from tausik.selection.causes import Cause
 from tausik.selection.marks import Marks
-from tausik.selection.stored import Generation
+from tausik.selection.stored import Generation, unpack
 from tausik.selection.syntax.diff import Diff
 
 
@@ -24,7 +24,7 @@ class Branches:
     def changed(self, path: str, qualname: str, diff: Diff, cause: Cause) -> bool:
         """False, with nothing marked, if the function has to change as a whole."""
         subject, entrances = f"{path}::{qualname}", diff.entrances(qualname)
-        if entrances is None or not nodes.may_have_lines(subject) or nodes.KEEPER + subject in self._generation.scopes:
+        if entrances is None or not nodes.may_have_lines(subject):
             return False
         keys = [nodes.line(subject, line) for line in sorted(entrances)]
         if not self._blurred.isdisjoint(map(nodes.node, [nodes.CODE + subject, *keys])):
@@ -35,4 +35,6 @@ class Branches:
 
     @cached_property
     def _blurred(self) -> set[int]:
-        return set(self._generation.blurred)
+        """Not every call of a keeper is followed, so any line of what it was seen to run may be behind its result."""
+        kept = (needs for key, needs in self._generation.scopes.items() if key.startswith(nodes.KEEPER))
+        return set(self._generation.blurred).union(*map(unpack, kept))

@@ -49,12 +49,7 @@ class Ledger:
             if code.co_name in ("<module>", "pytest_pyfunc_call"):
                 return
             if key := self.overflowed.get(id(code)):
-                self.share(key, number)
-
-    def share(self, key: str, number: int) -> None:
-        """Credit shared work that was not followed as it ran, and so was not credited with any lines."""
-        self.scopes.setdefault(key, set()).add(number)
-        self._lines.blurred.add(number)
+                self.scopes[key].add(number)
 
     def flush(self, *, rearm: bool) -> None:
         if hits := self._tracer.drain(rearm=rearm):

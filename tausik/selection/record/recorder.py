@@ -106,7 +106,7 @@ class Recorder(Listener):
             if owner == LIBRARY and any(map(_SPEAKS_OF_CACHE, code.co_names)):
                 self._tracer.watch(code)
                 key = nodes.KEEPER + self.sensors.code_key(code)[len(nodes.CODE) :]
-                self._ledger.share(key, number)
+                self.scopes.setdefault(key, set()).add(number)
 
     def has_effects(self, module: str) -> bool:
         ran = self.scopes.get(nodes.IMPORT + module, set())
