@@ -10,11 +10,13 @@ from copy import copy
 
 from tausik.selection import nodes
 from tausik.selection.causes import Cause, change_of, fact
+from tausik.selection.definitions import Definitions
 from tausik.selection.fingerprints import ABSENT, UNKNOWN, Fingerprints
 from tausik.selection.lazy import LazyImports
 from tausik.selection.marks import Marks
 from tausik.selection.names import Names
 from tausik.selection.places import Places, stem
+from tausik.selection.precedence import Precedence
 from tausik.selection.stored import Generation, unpack
 from tausik.selection.syntax import statements
 from tausik.selection.syntax.corpus import Corpus, Reader
@@ -40,9 +42,15 @@ class Impact:
         self._places, self._generation, self._now, self._old_text = places, generation, now, old_text
         sources = (key[len(nodes.SOURCE) :] for key in generation.inputs if key.startswith(nodes.SOURCE))
         self._corpus = corpus or Corpus(places, sources)
-        self._names = Names(places, generation, self._corpus, self.marks, by_member=by_member)
+        self._definitions = Definitions(self._corpus, generation.modules)
+        self._edited: set[str] = set()
+        self._disturbed: set[str] = set()
+        self._precedence = Precedence(generation, self._corpus, self._disturbed, self._imported)
+        self._names = Names(
+            places, generation, self._corpus, self.marks, self._definitions, self._edited, by_member=by_member
+        )
         self.lazy = LazyImports(generation, self._corpus, self.marks, self._names)
-        self._reread: set[str] = set()
+        self._reread: dict[str, int] = {}  # from which statement on
 
     @property
     def doubts(self) -> dict[str, Cause]:
@@ -55,16 +63,22 @@ class Impact:
         return Impact(self._places, self._generation, self._now, self._old_text, corpus=self._corpus)
 
     def spread(self, changed: list[str]) -> None:
-        for key in sorted(changed, key=lambda key: key.startswith(nodes.SOURCE)):
+        inputs = self._generation.inputs
+        self._edited.update(subject for kind, subject in map(nodes.split, changed) if kind == nodes.SOURCE)
+        for key in changed:
             kind, subject = nodes.split(key)
-            if kind == nodes.SOURCE:
-                self._source_changed(subject, self._generation.inputs[key], self._now[key])
-            elif kind == nodes.IMPORTABLE:
-                self._entries_changed(subject, self._generation.inputs[key], self._now[key])
+            if kind == nodes.IMPORTABLE:
+                self._entries_changed(subject, inputs[key], self._now[key])
+            elif kind == nodes.SOURCE:
+                self.marks.mark(nodes.LOOKUP + stem(subject), change_of(key))
             else:
                 self.marks.mark(key, change_of(key))
+        readers = (nodes.split(key) for key, needs in self._generation.scopes.items() if self.marks.touches(needs))
+        self._disturbed.update(self._edited, (subject for kind, subject in readers if kind == nodes.IMPORT))
+        for key in filter(lambda key: key.startswith(nodes.SOURCE), changed):
             if self._reaches_session():
                 return
+            self._source_changed(nodes.split(key)[1], inputs[key], self._now[key])
         self.lazy.follow_doubts()
         while (self.marks.fresh or self._names.step()) and not self._reaches_session():
             while self._names.step():
@@ -89,32 +103,46 @@ class Impact:
         for key, needs in self._generation.scopes.items():
             if fresh.isdisjoint(unpack(needs)):
                 continue
+            if self._reaches_session():
+                return
             kind, subject = nodes.split(key)
             if kind == nodes.IMPORT:
                 for need, cause in self.marks.among(needs):
                     if need.startswith((nodes.IMPORT, nodes.DATA)):
                         self._names.whole_module(subject, cause.tied(subject, need))
                     else:
-                        self._import_changed(subject, cause.tied(f"the import of {subject}", need))
+                        start = self._precedence.statements_before(subject) if self._only_acts_later(need) else 0
+                        self._import_changed(subject, cause.tied(f"the import of {subject}", need), start)
+            elif kind == nodes.KEEPER and self._is_kept_before(key, needs):
+                continue
             elif kind != nodes.SESSION:
                 cause = self.marks.explain(f"the fixture {subject}" if kind == nodes.FIXTURE else subject, needs)
                 self.marks.mark(key, cause)
                 if kind == nodes.KEEPER:
                     self._names.objects.recomputed(key, cause)
 
-    def _import_changed(self, path: str, cause: Cause) -> None:
+    def _only_acts_later(self, need: str) -> bool:
+        """A function that ran before the edited modules did as it always has. What it handed out may change since."""
+        return need.startswith(nodes.CODE) and need not in self._names.passes_on and not self.lazy.is_in_use
+
+    def _is_kept_before(self, keeper: str, needs: bytes) -> bool:
+        return all(self._only_acts_later(need) for need, _ in self.marks.among(needs)) and self._precedence.is_before(
+            keeper
+        )
+
+    def _import_changed(self, path: str, cause: Cause, start: int) -> None:
         """Something that the import ran or read is different, so any statement that runs code may give a new value."""
-        if path in self._reread:
+        if start >= self._reread.get(path, sys.maxsize):
             return
-        self._reread.add(path)
+        self._reread[path] = start
         module = self._corpus.module(path) if len(self._reread) <= _MOST_IMPORTS_REREAD else None
         if module is None:
             self._names.whole_module(path, cause)
             return
         self._names.doubts.setdefault(path, cause)
-        for statement in filter(statements.may_run_code, module.statements):
+        for statement in filter(statements.may_run_code, module.statements[start:]):
             self._names.statement(path, statement, cause, registers=True)
-        for statement in module.statements:
+        for statement in module.statements[start:]:
             if isinstance(statement, ast.ImportFrom):
                 self._lent_names_changed(path, statement, cause)
 
@@ -145,7 +173,6 @@ class Impact:
             self.everything = change_of(nodes.IMPORTABLE + folder)
 
     def _source_changed(self, path: str, before: str, after: str) -> None:
-        self.marks.mark(nodes.LOOKUP + stem(path), change_of(nodes.SOURCE + path))
         old_text = None if UNKNOWN in (before, after) else self._old_text(before)
         self._compare(path, old_text, change_of(nodes.SOURCE + path))
 
@@ -206,7 +233,11 @@ class Impact:
                 self._exports_changed(path, old, new, cause)
             elif statement in added and statements.cannot_fail(statement) and not any(n in old_words for n in bound):
                 for name in bound:
-                    names.name(path, name, cause, new=True, unused=isinstance(statement, FUNCTIONS))
+                    names.name(
+                        path, name, cause, new=True, unused=isinstance(statement, FUNCTIONS) or _is_import(statement)
+                    )
+                if _is_import(statement):  # a fresh interpreter can tell what is loaded
+                    self.marks.mark(nodes.SURFACE, cause)
                 continue
             if statement in removed:
                 names.doubts.setdefault(path, cause)
@@ -231,7 +262,7 @@ class Impact:
         """Importing a module runs it. Starting or ceasing to do so may switch its registrations on or off."""
         if not any(_is_import(inner) for statement in edited for inner in statements.executed(statement)):
             return
-        before, after = set(self._imported(path, old)), set(self._imported(path, new))
+        before, after = set(self._imported(path, old.statements)), set(self._imported(path, new.statements))
         for name in sorted(before ^ after):
             cause = fact(f"{path} {'now imports' if name in after else 'no longer imports'} {name}")
             target = self._generation.modules.get(name)
@@ -256,22 +287,19 @@ class Impact:
         ran = (one for one in module.statements if not statements.guard_of(one) and not _is_import(one))
         if any(statements.has_effect(one) or statements.may_register(one) for one in ran):
             return False
-        inner = (self._generation.modules.get(name) for name in self._imported(path, module))
+        inner = (self._generation.modules.get(name) for name in self._imported(path, module.statements))
         return all(self._is_quiet(other, seen) for other in inner if other and other not in seen)
 
-    def _imported(self, path: str, module: Module) -> Iterator[str]:
-        """The modules outside the standard library that it imports at its top level."""
+    def _imported(self, path: str, block: list[ast.stmt]) -> Iterator[str]:
+        """The modules outside the standard library that these statements of it import."""
         known = self._generation.modules
-        own = next((name for name, file in known.items() if file == path), "").split(".")
-        package = own if path.endswith("__init__.py") else own[:-1]
-        top_level = (one for one in module.statements if not statements.guard_of(one))
+        top_level = (one for one in block if not statements.guard_of(one))
         for statement in (inner for one in top_level for inner in statements.executed(one)):
             found = []
             if isinstance(statement, ast.Import):
                 found = [alias.name for alias in statement.names]
             elif isinstance(statement, ast.ImportFrom):
-                start = package[: len(package) + 1 - statement.level] if statement.level else []
-                base = ".".join(filter(None, [*start, statement.module]))
+                base = self._definitions.source(path, statement)
                 folder = posixpath.dirname(known.get(base, ""))
                 entries = self._now[nodes.IMPORTABLE + folder].split("/") if folder else []
                 members = {entry.partition(".")[0] for entry in entries}

@@ -32,6 +32,10 @@ class LazyImports:
         self._all_lazy = nodes.node(nodes.LAZINESS + "all") in unpack(generation.scopes.get(nodes.SESSION, b""))
         self._bindings: dict[str, list[Binding]] = {}
 
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self._lazy_importers)
+
     def pass_on(self, fresh: Iterable[int]) -> None:
         """A module that changes as a whole does so for its lazy importers too."""
         for key, cause in (self._marks.causes[number] for number in sorted(fresh)):

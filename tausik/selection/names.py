@@ -5,15 +5,17 @@ from __future__ import annotations
 import ast
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from tausik.selection import nodes
 from tausik.selection.causes import Cause
+from tausik.selection.definitions import Definitions
 from tausik.selection.marks import Marks
 from tausik.selection.members import Members
 from tausik.selection.objects import Objects
 from tausik.selection.places import Places, stem
 from tausik.selection.record.laziness import SETTERS
+from tausik.selection.registrations import Registrations
 from tausik.selection.stored import Generation
 from tausik.selection.syntax import statements
 from tausik.selection.syntax.classes import SEES_HINTS
@@ -31,11 +33,20 @@ _MOST_NAMES = 400  # following more would take longer than running the importers
 
 class Names:
     def __init__(
-        self, places: Places, generation: Generation, corpus: Corpus, marks: Marks, *, by_member: bool
+        self,
+        places: Places,
+        generation: Generation,
+        corpus: Corpus,
+        marks: Marks,
+        definitions: Definitions,
+        edited: Set[str],
+        *,
+        by_member: bool,
     ) -> None:
         self.doubts: dict[str, Cause] = {}  # modules whose import may now fail
-        self._corpus, self._marks = corpus, marks
-        self.objects = Objects(generation, corpus, marks, self)
+        self.passes_on: set[str] = set()  # code that may hand a changed object to its caller
+        self._corpus, self._marks, self._definitions = corpus, marks, definitions
+        self.objects = Objects(generation, corpus, marks, self, Registrations(generation, definitions, edited))
         self.went_by_member = False
         self._members = Members(places, generation, corpus, marks, self) if by_member else None
         self._waiting: deque[tuple[str, str, Cause, bool, bool]] = deque()
@@ -102,10 +113,14 @@ class Names:
             self._marks.mark(nodes.LAZINESS, cause.then(f"{path}:{statement.lineno} decides which imports are lazy"))
         has_effect = statements.has_effect(statement)
         module = self._corpus.module(path) if has_effect else None
-        if module and (completed := statements.completed_definition(statement, module.statements)):
-            self.statement(path, completed, cause)
-        elif (
-            has_effect or (registers and statements.may_register(statement)) or statements.registers_unnamed(statement)
+        registers = registers and statements.may_register(statement)
+        completed = statements.completed_definitions(statement, module.statements) if module and not registers else []
+        for definition in completed:
+            self.statement(path, definition, cause)
+        if (
+            (has_effect and not completed)
+            or statements.registers_unnamed(statement)
+            or (registers and not self.objects.follow_registrations(path, statement, cause))
         ):
             self.whole_module(path, cause.then(f"{path}:{statement.lineno} has effects that cannot be named"))
         if statements.may_run_code(statement):
@@ -134,7 +149,11 @@ class Names:
         self.reach(corpus.readers_within(path, name), name, cause, in_part=in_part)
         self.reach(corpus.readers_through_module(path, name), name, cause, in_part=in_part)
         if self.is_first("takers", path, new and private):
-            takers = (reader for reader, lists in corpus.takers(path) if lists or not (new and private))
+            takers = (
+                reader
+                for reader, lists in corpus.takers(path, self._definitions.may_be_module)
+                if lists or not (new and private)
+            )
             self.reach(takers, f"the module {stem(path)} as a value", cause)
         exports = module.exports if (module := corpus.module(path)) else None
         if (not private or b"__all__" in (corpus.text(path) or b"")) if exports is None else name in exports:
@@ -157,6 +176,10 @@ class Names:
                     self.statement(path, statement, reached)
             else:
                 self.function(path, statement, qualname, function, cause.then(f"{path}::{qualname} uses {what}"))
+                code = f"{nodes.CODE}{path}::{qualname}"
+                if code not in self.passes_on and mentions.may_pass_on(what):
+                    self.passes_on.add(code)
+                    self._marks.fresh.add(nodes.node(code))
                 if what in mentions.hinted and any(map(self._corpus.holding, SEES_HINTS)):
                     self._annotated(path, statement, cause.then(f"{path}::{qualname} is annotated with {what}"))
 

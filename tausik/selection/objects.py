@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from tausik.selection import nodes
 from tausik.selection.causes import Cause
 from tausik.selection.marks import Marks
 from tausik.selection.places import stem
+from tausik.selection.registrations import Registrations
 from tausik.selection.stored import OWN_RESULT, Generation, unpack
-from tausik.selection.syntax import statements
+from tausik.selection.syntax import classes, statements
 from tausik.selection.syntax.corpus import Corpus, Reader
 from tausik.selection.syntax.mentions import Chain
-from tausik.selection.syntax.module import FUNCTIONS, Function, callees, functions, own_nodes, parameters
+from tausik.selection.syntax.module import FUNCTIONS, Function, callees, own_nodes, parameters
 
 if TYPE_CHECKING:
     from tausik.selection.names import Names
@@ -25,7 +25,10 @@ _MOST_CALLS = 100
 
 
 class Objects:
-    def __init__(self, generation: Generation, corpus: Corpus, marks: Marks, names: Names) -> None:
+    def __init__(
+        self, generation: Generation, corpus: Corpus, marks: Marks, names: Names, registrations: Registrations
+    ) -> None:
+        self._registrations = registrations
         self._generation, self._corpus, self._marks, self._names = generation, corpus, marks, names
 
     def recomputed(self, keeper: str, cause: Cause) -> None:
@@ -40,6 +43,38 @@ class Objects:
         """All that the module's import entered anywhere may be different."""
         for keeper in self._keepers_run_by(path):
             self._refilled(keeper, cause)
+
+    def follow_registrations(self, path: str, statement: ast.stmt, cause: Cause) -> bool:
+        """For a definition that is new, gone or differently decorated. False if where it is entered cannot be told."""
+        if (accounted := self._registrations.of(path, statement)) is None:
+            return False
+        for home, qualname, table, may_clash in accounted.entries:
+            writer = f"{home}::{qualname}"
+            for name in statements.binds(table.statement):
+                self._changed(name, table.path, cause.then(f"{writer} stores into {name}"), writer)
+            if may_clash and self._names.is_first("clash", writer):
+                self._doubt_callers(writer, cause)
+        # A library that is handed a base class may ask it for its subclasses.
+        for base in filter(partial(self._names.is_first, "handed"), sorted(accounted.ancestors)):
+            users = self._corpus.readers(self._corpus.holding(base), base, partial(_ends_in, base))
+            self._names.reach((user for user in users if classes.gives_away(user, base)), base, cause)
+        return True
+
+    def _doubt_callers(self, function: str, cause: Cause) -> None:
+        """Those that every session imports need no doubt."""
+        called = nodes.node(nodes.CODE + function)
+        for key, needs in self._generation.scopes.items():
+            kind, path = nodes.split(key)
+            if kind == nodes.IMPORT and path not in self._loaded_first and called in unpack(needs):
+                self._names.doubts.setdefault(path, cause)
+        self._marks.contain(nodes.CODE + function, cause)
+        for key, needs in self._generation.scopes.items():
+            if key.startswith(nodes.FIXTURE) and called in unpack(needs):
+                self._marks.mark(key, cause)
+
+    @cached_property
+    def _loaded_first(self) -> set[str]:
+        return self._generation.imported_by([nodes.SESSION])
 
     def written(self, path: str, name: Chain, write: ast.AST, cause: Cause) -> None:
         if "environ" in name:
@@ -112,8 +147,8 @@ class Objects:
         path, _, qualname = nodes.split(keeper)[1].rpartition("::")
         return any(parameters(function) for name, function in self._functions_in(path) if name == qualname)
 
-    def _functions_in(self, path: str) -> Iterator[tuple[str, Function]]:
-        return functions(module.statements if (module := self._corpus.module(path)) else ())
+    def _functions_in(self, path: str) -> list[tuple[str, Function]]:
+        return module.functions if (module := self._corpus.module(path)) else []
 
     def _refilled(self, keeper: str, cause: Cause, *, only_docstring: bool = False) -> None:
         subject = nodes.split(keeper)[1]
@@ -203,6 +238,10 @@ class Objects:
                     for statement in module.statements:
                         waiting += statements.loud_bases(statement) if getattr(statement, "name", "") == base else ()
         return found
+
+
+def _ends_in(name: str, used: Chain) -> bool:
+    return used[-1] == name
 
 
 def _asks(base: str, used: Chain) -> bool:

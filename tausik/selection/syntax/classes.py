@@ -26,6 +26,7 @@ SEES_HINTS = (
     "get_annotate_from_class_namespace",
 )
 _REFLECTS = frozenset({*_BY_NAME, *_BY_NAMES, *_SEES_ALL, *SEES_HINTS})
+_TESTS_FOR_A_CLASS = frozenset({"isinstance", "issubclass", "raises", "warns", "assertRaises", "assertIsInstance"})
 _PATCHES = (("patch", "object"), ("patch", "multiple"), ("mocker", "spy"))
 # Every line that `reflects` may object to. Most calls of getattr have a literal, and their files need no parsing.
 MAY_REFLECT = re.compile(
@@ -135,6 +136,25 @@ def hands_on(reader: Reader, name: str) -> bool:
         is_named = chain(node)[-1] == name or is_imported
         is_spelled = isinstance(node, ast.Constant) and re.search(rf"\b{name}\b", str(node.value))
         if (is_named or is_spelled) and node not in harmless:
+            return True
+    return False
+
+
+def gives_away(reader: Reader, name: str) -> bool:
+    """Whether it passes a class on, to anything but a test for that class or a subclass's list of bases."""
+    harmless = set[ast.AST]()
+    for node in _evaluated(reader):
+        match node:
+            case ast.Call(func=called, args=[*_, kinds]) if chain(called)[-1] in _TESTS_FOR_A_CLASS:
+                harmless.update([called, *(one for kind in (node.args[0], kinds) for one in ast.walk(kind))])
+            case ast.Call(func=inner) | ast.Attribute(value=inner) | ast.Raise(exc=ast.expr() as inner):
+                harmless.add(inner)
+            case ast.ExceptHandler(type=ast.expr() as inner) | ast.AnnAssign(annotation=inner):
+                harmless.update(ast.walk(inner))
+            case ast.ClassDef(bases=bases):
+                harmless.update(one for base in bases for one in ast.walk(base))
+        is_renamed = isinstance(node, ast.alias) and node.name == name and node.asname not in (None, name)
+        if is_renamed or (chain(node)[-1] == name and node not in harmless):
             return True
     return False
 

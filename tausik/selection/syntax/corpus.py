@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import keyword
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -111,8 +112,11 @@ class Corpus:
 
     def readers_through_module(self, path: str, name: str) -> Iterator[Reader]:
         labels = self.labels(path)
+        # `from . import name` does not spell its package.
+        is_package = path.endswith("__init__.py")
+        near = {holder for label in labels for holder in self.holding(label)}
         return self.readers(
-            self.holding(name),
+            (one for one in self.holding(name) if one in near or (is_package and f"{stem(path)}/" in one)),
             name,
             lambda chain: any(part == name and chain[at] in labels for at, part in enumerate(chain[1:])),
         )
@@ -132,10 +136,29 @@ class Corpus:
         name = stem(path)
         pattern = re.compile(rb"from +(?:[\w.]*" + re.escape(name.encode()) + rb"|\.+) +import *\*")
         for holder in dict.fromkeys(self.holding("import *") + self.holding("import*")):
-            if any(name in reader.mentions.stars for reader in self._at(holder, pattern)):
+            stars = (reader.statement for reader in self._at(holder, pattern) if name in reader.mentions.stars)
+            if not all(self._imports_a_namesake(holder, statement, path) for statement in stars):
                 yield holder
 
-    def takers(self, path: str) -> Iterator[tuple[Reader, bool]]:
+    def _imports_a_namesake(self, holder: str, statement: ast.stmt, path: str) -> bool:
+        """Whether it names another file of the project, and not this one."""
+        if not isinstance(statement, ast.ImportFrom):
+            return False
+        folders = holder.split("/")[: -statement.level] if statement.level else []
+        place = "/".join(["", *folders, *(statement.module.split(".") if statement.module else ())])
+        named = [
+            one for one in self._by_stem[stem(path)] if f"/{one}".endswith((place + ".py", place + "/__init__.py"))
+        ]
+        return bool(named) and path not in named
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self.paths:
+            paths[stem(path)].append(path)
+        return paths
+
+    def takers(self, path: str, may_be_module: Callable[[str, Chain], bool]) -> Iterator[tuple[Reader, bool]]:
         """Code that uses the module itself as a value, and whether it may list the module's names."""
         for label in self.labels(path):
             pattern = re.compile(re.escape(label.encode()) + _ENDS_A_VALUE)
@@ -144,7 +167,8 @@ class Corpus:
                     module = self.module(holder)
                     imported = module.imported if module else {}
                     for chains, lists in ((reader.mentions.values, True), (reader.mentions.searched, False)):
-                        if any(name[-1] == label and (name[0] in imported or "*" in imported) for name in chains):
+                        named = (one for one in chains if one[-1] == label and (one[0] in imported or "*" in imported))
+                        if any(may_be_module(holder, name) for name in named):
                             yield reader, lists
 
     def mentions(self, path: str, statement: ast.stmt, function: Function | None = None) -> Mentions:

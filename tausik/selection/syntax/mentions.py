@@ -49,6 +49,12 @@ class Mentions:
         mentions.hinted = {part for name in hinted.chains for part in name}
         return mentions
 
+    def may_pass_on(self, name: str) -> bool:
+        """False if it only calls the name, or asks it for a key with `in`."""
+        spelled = [used for used in self.chains if name in used]
+        is_taken_apart = any(name in used[:-1] for used in spelled)
+        return not spelled or is_taken_apart or any(name in used for used in self.values | self.searched)
+
     def _visit(self, roots: Iterable[ast.AST]) -> None:
         waiting = list(roots)
         while waiting:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import warnings
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -33,7 +33,11 @@ class Module:
 
     def at(self, lines: Sequence[int]) -> Iterator[tuple[ast.stmt, str, Function | None]]:
         """Each statement that spans one of the sorted `lines`, then each such function in it, with its qualname."""
-        for statement in self.statements:
+        starts = self._starts
+        ends = sorted({bisect_right(starts, line) for line in lines})
+        # Several statements may share a line.
+        near = {at for end in ends if end for at in range(bisect_left(self._ends, starts[end - 1]), end)}
+        for statement in map(self.statements.__getitem__, sorted(near)):
             if _spans(statement, lines):
                 yield statement, "", None
                 if statement not in self._functions:
@@ -41,6 +45,18 @@ class Module:
                 for qualname, function in self._functions[statement]:
                     if _spans(function, lines):
                         yield statement, qualname, function
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(map(start_line, self.statements))
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        return [statement.end_lineno or 0 for statement in self.statements]
+
+    @cached_property
+    def functions(self) -> list[tuple[str, Function]]:
+        return list(functions(self.statements))
 
     @cached_property
     def imported(self) -> dict[str, bool]:
@@ -51,6 +67,12 @@ class Module:
                 for alias in statement.names:
                     names[alias.asname or alias.name.partition(".")[0]] = isinstance(statement, ast.Import)
         return names
+
+    @cached_property
+    def imported_in_functions(self) -> set[str]:
+        inner = all_statements(function for _, function in self.functions)
+        imports = (one for one in inner if isinstance(one, ast.Import | ast.ImportFrom))
+        return {alias.asname or alias.name.partition(".")[0] for one in imports for alias in one.names}
 
     @cached_property
     def exports(self) -> frozenset[str] | None:

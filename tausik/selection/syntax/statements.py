@@ -94,7 +94,21 @@ def has_effect(statement: ast.stmt) -> bool:
     return False
 
 
-def completed_definition(statement: ast.stmt, module: Sequence[ast.stmt]) -> ast.stmt | None:
+def completed_definitions(statement: ast.stmt, module: Sequence[ast.stmt]) -> list[ast.stmt]:
+    """What this module made, if adding to that is the statement's only effect."""
+    found = []
+    for inner in executed(statement):
+        if isinstance(inner, ast.If | ast.Try):
+            if isinstance(inner, ast.If) and has_effect(ast.Assert(inner.test)):
+                return []
+        elif has_effect(inner):
+            if not (completed := _completed_definition(inner, module)) or completed is statement:
+                return []
+            found.append(completed)
+    return found
+
+
+def _completed_definition(statement: ast.stmt, module: Sequence[ast.stmt]) -> ast.stmt | None:
     """For `TABLE["k"] = v` or `f.attribute = v`, the statement of this module that made the table or the function."""
     if isinstance(statement, ast.Assign) and len(statement.targets) == 1:
         target, inputs = statement.targets[0], [statement.value]
@@ -130,11 +144,12 @@ def registers_unnamed(statement: ast.stmt) -> bool:
 
 
 def loud_decorators(definition: Function | ast.ClassDef) -> list[tuple[str, ...]]:
-    return [
-        name
-        for name in map(_called, definition.decorator_list)
-        if name[-1] not in _QUIET_DECORATORS and _QUIET_FAMILIES.isdisjoint(name)
-    ]
+    return list(map(_called, filter(is_loud, definition.decorator_list)))
+
+
+def is_loud(decorator: ast.expr) -> bool:
+    name = _called(decorator)
+    return name[-1] not in _QUIET_DECORATORS and _QUIET_FAMILIES.isdisjoint(name)
 
 
 def loud_bases(statement: ast.stmt) -> list[str]:

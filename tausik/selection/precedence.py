@@ -1,0 +1,123 @@
+"""The shared work that is over before any edited module begins to load, and so runs just as it did.
+
+Python starts a package's `__init__` before any module in it. That is the only order that holds in every run.
+"""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Set
+from functools import cached_property
+
+from tausik.selection import nodes
+from tausik.selection.stored import Generation, unpack
+from tausik.selection.syntax.corpus import Corpus
+from tausik.selection.syntax.module import functions
+from tausik.selection.syntax.statements import may_run_code
+
+Imported = Callable[[str, list[ast.stmt]], Iterable[str]]  # the full names of the modules that statements import
+_UNREAD_IMPORTS = (nodes.HANDLE, nodes.SURFACE)
+
+
+class Precedence:
+    """`disturbed` are the modules that were edited, or whose import read something that has changed."""
+
+    def __init__(self, generation: Generation, corpus: Corpus, disturbed: Set[str], imported: Imported) -> None:
+        self._generation, self._corpus, self._disturbed, self._imported = generation, corpus, disturbed, imported
+        self._imports = {
+            nodes.node(key): nodes.split(key)[1] for key in generation.scopes if key.startswith(nodes.IMPORT)
+        }
+
+    def statements_before(self, path: str) -> int:
+        """How many of the module's first statements are over by then."""
+        return self._over.get(path, 0)
+
+    def is_before(self, keeper: str) -> bool:
+        """Whether no test and no later work has called it."""
+        called = nodes.node(nodes.CODE + nodes.split(keeper)[1])
+        done = {nodes.IMPORT + path for path in self._over if self._is_all_over(path)}
+        scopes = self._generation.scopes
+        later = [scopes[key] for key in scopes if key not in done and not key.startswith(nodes.KEEPER)]
+        later += [summary[1] for summary in self._generation.files.values()]
+        is_seen = any(called in unpack(scopes.get(key, b"")) for key in done)
+        return is_seen and not any(called.to_bytes(4, sys.byteorder) in needs for needs in later)
+
+    def _is_all_over(self, path: str) -> bool:
+        module = self._corpus.module(path)
+        return module is not None and not any(map(may_run_code, module.statements[self._over[path] :]))
+
+    @cached_property
+    def _over(self) -> dict[str, int]:
+        first = self._generation.imported_by([nodes.SESSION])
+        over: dict[str, int] = {}
+        for package in sorted({package for path in self._disturbed for package in self._packages_above(path)}):
+            inside = {path for path in self._disturbed if package in self._packages_above(path)}
+            others = self._disturbed - inside
+            if not others or (package in first and others.isdisjoint(first)):
+                over = self._over_in(package) | over
+        return over
+
+    def _over_in(self, package: str) -> dict[str, int]:
+        statements = module.statements if (module := self._corpus.module(package)) else []
+        known = self._generation.modules
+        named = [
+            self._with_packages(known.get(name, "") for name in self._imported(package, [one])) for one in statements
+        ]
+        leads_there = (at for at, paths in enumerate(named) if self._disturbed & self._loaded_by(paths, package))
+        count = next(leads_there, 0)
+        needs = set(unpack(self._generation.scopes.get(nodes.IMPORT + package, b"")))
+        later = set[str]().union(*named[count:]).difference(*named[:count])
+        later = {path for path in later if not any(nodes.node(kind + path) in needs for kind in _UNREAD_IMPORTS)}
+        early = self._loaded_by(self._imports_of(package) - later, package)
+        if (
+            not count
+            or self._disturbed & early
+            or any(self._imports_in_a_call(one, needs, later) for one in {package, *early})
+        ):
+            return {}
+        whole = (path for path in early if package in self._packages_above(path))
+        return dict.fromkeys(whole, sys.maxsize) | {package: count}
+
+    def _imports_in_a_call(self, path: str, needs: set[int], later: set[str]) -> bool:
+        """A function that the package calls may load a module ahead of the package's own import of it."""
+        module = self._corpus.module(path)
+        ran = [
+            function
+            for qualname, function in functions(module.statements if module else ())
+            if nodes.node(f"{nodes.CODE}{path}::{qualname}") in needs
+        ]
+        loaded = (self._generation.modules.get(name, "") for one in ran for name in self._imported(path, one.body))
+        return module is None or not later.isdisjoint(self._with_packages(loaded))
+
+    def _loaded_by(self, paths: set[str], package: str) -> set[str]:
+        found = {package, *self._packages_above(package)}
+        started = set(found)
+        waiting = self._with_packages(paths) - found
+        while waiting:
+            found |= waiting
+            waiting = self._with_packages(other for path in waiting for other in self._imports_of(path)) - found
+        return found - started
+
+    def _imports_of(self, path: str) -> set[str]:
+        needs = unpack(self._generation.scopes.get(nodes.IMPORT + path, b""))
+        return {self._imports[number] for number in needs if number in self._imports}
+
+    def _with_packages(self, paths: Iterable[str]) -> set[str]:
+        return {one for path in set(paths) if path for one in (path, *self._packages_above(path))}
+
+    def _packages_above(self, path: str) -> list[str]:
+        """By the module's recorded names, if they agree: a folder with `__init__.py` may also be on `sys.path`."""
+        known = self._generation.modules
+        above = [
+            {known.get(name[:at]) for at, dot in enumerate(name) if dot == "."} for name in self._names.get(path, ())
+        ]
+        return sorted(filter(None, set.intersection(*above))) if above else []
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for name, path in self._generation.modules.items():
+            names[path].append(name)
+        return names
