@@ -7,6 +7,7 @@ import posixpath
 import sys
 from collections.abc import Callable, Iterator
 from copy import copy
+from functools import cached_property
 
 from tausik.selection import nodes
 from tausik.selection.causes import Cause, change_of, fact
@@ -17,7 +18,7 @@ from tausik.selection.marks import Marks
 from tausik.selection.names import Names
 from tausik.selection.places import Places, stem
 from tausik.selection.precedence import Precedence
-from tausik.selection.stored import Generation, unpack
+from tausik.selection.stored import Generation, pack, unpack
 from tausik.selection.syntax import statements
 from tausik.selection.syntax.corpus import Corpus, Reader
 from tausik.selection.syntax.diff import Diff
@@ -92,9 +93,20 @@ class Impact:
         session = self._generation.scopes.get(nodes.SESSION, b"")
         if self.everything is None and self.marks.touches(session):
             self.everything = self.marks.explain("the whole session", session)
+        if self.everything is None and self.marks.touches(self._first_imports):
+            self.everything = self.marks.explain("the whole session", self._first_imports)
         if self.everything is None and nodes.LAZINESS in self.marks:
             self.everything = self.marks.causes[nodes.node(nodes.LAZINESS)][1]
         return self.everything is not None
+
+    @cached_property
+    def _loaded_first(self) -> set[str]:
+        """Before any test file: by a conftest file or a plugin."""
+        return self._generation.imported_by([nodes.SESSION])
+
+    @cached_property
+    def _first_imports(self) -> bytes:
+        return pack(nodes.node(nodes.IMPORT + path) for path in self._loaded_first)
 
     def _pass_on(self) -> None:
         """Shared work that depends on something affected is affected too."""
@@ -269,14 +281,10 @@ class Impact:
             if (
                 name in before
                 or target is None
-                or (target and not self._is_loaded_first(target) and not self._is_quiet(target, {path}))
+                or (target and target not in self._loaded_first and not self._is_quiet(target, {path}))
             ):
                 self._names.whole_module(path, cause)
                 self._names.objects.registered_by(target or "", cause)
-
-    def _is_loaded_first(self, path: str) -> bool:
-        """Before any test file: by a conftest file or a plugin."""
-        return path in self._generation.imported_by([nodes.SESSION])
 
     def _is_quiet(self, path: str, seen: set[str]) -> bool:
         """Whether importing it, and all that it imports in turn, does nothing but bind names."""

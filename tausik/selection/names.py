@@ -46,7 +46,7 @@ class Names:
         self.doubts: dict[str, Cause] = {}  # modules whose import may now fail
         self.passes_on: set[str] = set()  # code that may hand a changed object to its caller
         self._corpus, self._marks, self._definitions = corpus, marks, definitions
-        self.objects = Objects(generation, corpus, marks, self, Registrations(generation, definitions, edited))
+        self.objects = Objects(generation, corpus, marks, self, Registrations(definitions, edited))
         self.went_by_member = False
         self._members = Members(places, generation, corpus, marks, self) if by_member else None
         self._waiting: deque[tuple[str, str, Cause, bool, bool]] = deque()

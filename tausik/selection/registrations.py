@@ -8,22 +8,18 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Set
-from functools import cached_property
 from typing import NamedTuple
 
-from tausik.selection import nodes
-from tausik.selection.definitions import Definition, Definitions
-from tausik.selection.stored import Generation, unpack
+from tausik.selection.definitions import Definition, Definitions, Meaning
 from tausik.selection.syntax import statements
-from tausik.selection.syntax.conduct import Conduct, is_table
+from tausik.selection.syntax.conduct import Conduct, is_table, run_to_decorate
 from tausik.selection.syntax.mentions import Chain
 from tausik.selection.syntax.module import FUNCTIONS, Function, chain, own_nodes
 
 _KEEPS_NOTHING = re.compile(
-    r"builtins\.(?!(setattr|delattr|exec|eval|globals|locals|vars|super|open|print|next|__import__)$)\w+"
+    r"builtins\.(?!(setattr|delattr|exec|eval|globals|locals|vars|super|open|print|next|map|filter|iter|__import__)$)\w+"
     r"|builtins\.object\.__new__|functools\.(partial|wraps|update_wrapper)|inspect\.(is\w+|signature)|typing\.cast"
 ).fullmatch
-_RUNS_ON_A_DECORATOR = frozenset({"__new__", "__init__", "__call__", "__setattr__"})
 _MOST_FUNCTIONS = 30
 
 
@@ -44,8 +40,8 @@ class _UnknownError(Exception):
 
 
 class Registrations:
-    def __init__(self, generation: Generation, definitions: Definitions, edited: Set[str]) -> None:
-        self._generation, self._definitions, self._edited = generation, definitions, edited
+    def __init__(self, definitions: Definitions, edited: Set[str]) -> None:
+        self._definitions, self._edited = definitions, edited
 
     def of(self, path: str, statement: ast.stmt) -> Accounted | None:
         if not isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
@@ -81,26 +77,26 @@ class Registrations:
             raise _UnknownError
 
     def _decorator(self, path: str, decorator: ast.expr, seen: set[ast.stmt]) -> Iterator[Entry]:
-        called = decorator.func if isinstance(decorator, ast.Call) else decorator
         for node in own_nodes([*decorator.args, *decorator.keywords] if isinstance(decorator, ast.Call) else ()):
             if isinstance(node, ast.Name) and not _KEEPS_NOTHING(str(self._definitions.meaning(path, (node.id,)))):
                 raise _UnknownError  # it may be handed the place to register in
-        yield from self._used(path, chain(called), seen)
+        yield from self._used(path, statements.called_name(decorator), seen)
 
-    def _used(self, path: str, name: Chain, seen: set[ast.stmt], *, is_stored: bool = False) -> Iterator[Entry]:
-        match self._definitions.meaning(path, name):
+    def _used(self, path: str, name: Chain, seen: set[ast.stmt]) -> Iterator[Entry]:
+        for meaning in self._definitions.meanings(path, name):
+            yield from self._called(meaning, seen)
+
+    def _called(self, meaning: Meaning, seen: set[ast.stmt]) -> Iterator[Entry]:
+        match meaning:
             case str(foreign) if _KEEPS_NOTHING(foreign):
                 pass
             case Definition(home, ast.FunctionDef() as function, ()):
-                if not is_stored or self._ran_in_an_import(home, function.name):
-                    yield from self._function(home, function.name, function, seen)
+                yield from self._function(home, function.name, function, seen)
             case Definition(home, ast.ClassDef(bases=[], keywords=[], decorator_list=[]) as owner, ()):
-                for method in owner.body:
-                    is_setter = any(chain(one)[-1] == "setter" for one in getattr(method, "decorator_list", ()))
-                    if is_setter or not _RUNS_ON_A_DECORATOR.isdisjoint(statements.binds(method)):
-                        if not isinstance(method, FUNCTIONS):
-                            raise _UnknownError
-                        yield from self._function(home, f"{owner.name}.{method.name}", method, seen)
+                for method in run_to_decorate(owner):
+                    if not isinstance(method, FUNCTIONS):
+                        raise _UnknownError
+                    yield from self._function(home, f"{owner.name}.{method.name}", method, seen)
             case _:
                 raise _UnknownError
 
@@ -108,7 +104,7 @@ class Registrations:
         if function in seen:
             return
         seen.add(function)
-        conduct = Conduct(function, lambda inner: self._ran_in_an_import(path, f"{qualname}.<locals>.{inner}"))
+        conduct = Conduct(function)
         # Of an edited decorator, only the new text is at hand.
         if path in self._edited or len(seen) > _MOST_FUNCTIONS or not conduct.is_understood:
             raise _UnknownError
@@ -120,15 +116,18 @@ class Registrations:
                 yield Entry(path, qualname, table, name in conduct.consulted)
         for name in sorted(conduct.used):
             yield from self._used(path, name, seen)
+        if not all(self._only_keeps(path, receiver) for receiver in conduct.keeping):
+            raise _UnknownError
         for receiver, name in sorted(conduct.handed):
-            meaning = self._definitions.meaning(path, receiver)
-            is_stored = isinstance(meaning, Definition) and isinstance(meaning.statement, ast.ClassDef)
-            yield from self._used(path, name, seen, is_stored=is_stored)
+            match self._definitions.meaning(path, name):
+                case Definition(_, ast.FunctionDef(), ()) if self._only_keeps(path, receiver):
+                    pass
+                case _:
+                    yield from self._used(path, name, seen)
 
-    def _ran_in_an_import(self, path: str, qualname: str) -> bool:
-        return nodes.node(f"{nodes.CODE}{path}::{qualname}") in self._needs_of_imports
-
-    @cached_property
-    def _needs_of_imports(self) -> set[int]:
-        scopes = self._generation.scopes
-        return {number for key in scopes if key.startswith(nodes.IMPORT) for number in unpack(scopes[key])}
+    def _only_keeps(self, path: str, receiver: Chain) -> bool:
+        """A class whose methods are understood calls nothing that it is handed, and gives back only an instance."""
+        match self._definitions.meaning(path, receiver):
+            case Definition(_, ast.ClassDef(body=body), ()):
+                return not any("__new__" in statements.binds(member) for member in body)
+        return False

@@ -144,11 +144,11 @@ def registers_unnamed(statement: ast.stmt) -> bool:
 
 
 def loud_decorators(definition: Function | ast.ClassDef) -> list[tuple[str, ...]]:
-    return list(map(_called, filter(is_loud, definition.decorator_list)))
+    return list(map(called_name, filter(is_loud, definition.decorator_list)))
 
 
 def is_loud(decorator: ast.expr) -> bool:
-    name = _called(decorator)
+    name = called_name(decorator)
     return name[-1] not in _QUIET_DECORATORS and _QUIET_FAMILIES.isdisjoint(name)
 
 
@@ -162,10 +162,10 @@ def loud_bases(statement: ast.stmt) -> list[str]:
 
 def is_compiled(function: Function) -> bool:
     """numba and its kind read a function's code and never run it."""
-    return any(_COMPILING_DECORATOR(_called(decorator)[-1]) for decorator in function.decorator_list)
+    return any(_COMPILING_DECORATOR(called_name(decorator)[-1]) for decorator in function.decorator_list)
 
 
-def _called(decorator: ast.expr) -> tuple[str, ...]:
+def called_name(decorator: ast.AST) -> tuple[str, ...]:
     return chain(decorator.func if isinstance(decorator, ast.Call) else decorator)
 
 
