@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tausik.selection.syntax.corpus import Corpus
 from tausik.selection.syntax.mentions import Chain
-from tausik.selection.syntax.module import FUNCTIONS, chain, inner_statements
+from tausik.selection.syntax.module import FUNCTIONS, Module, chain, inner_statements
 from tausik.selection.syntax.statements import binds, guard_of
 
 _PLAIN_EXPORTS = re.compile(rb"""^__all__ = [\[(]([\s\w"',]*)[\])]$""", re.MULTILINE).search
@@ -30,10 +30,15 @@ Meaning = Definition | str | None
 
 class Definitions:
     def __init__(self, corpus: Corpus, modules: Mapping[str, str]) -> None:
+        self.earlier: dict[ast.stmt, Definitions] = {}  # for a statement that an edit took away
         self._corpus, self._modules = corpus, modules
         self._dotted = {path: name for name, path in reversed(list(modules.items()))}
         self._found: dict[tuple[str, Chain], set[Meaning]] = {}
         self._binders: dict[str, list[tuple[ast.stmt, set[str]]]] = {}
+
+    def note_removed(self, path: str, old: Module, removed: list[ast.stmt]) -> None:
+        if removed:
+            self.earlier.update(dict.fromkeys(removed, Definitions(self._corpus.as_it_was(path, old), self._modules)))
 
     def meanings(self, path: str, name: Chain) -> set[Meaning]:
         """Of a name in the module's own scope: one for each statement that may be the last to bind it."""

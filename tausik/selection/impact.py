@@ -75,7 +75,8 @@ class Impact:
             else:
                 self.marks.mark(key, change_of(key))
         readers = (nodes.split(key) for key, needs in self._generation.scopes.items() if self.marks.touches(needs))
-        self._disturbed.update(self._edited, (subject for kind, subject in readers if kind == nodes.IMPORT))
+        shared = (subject for kind, subject in readers if kind in (nodes.IMPORT, nodes.KEEPER))
+        self._disturbed.update(self._edited, (subject.partition("::")[0] for subject in shared))
         for key in filter(lambda key: key.startswith(nodes.SOURCE), changed):
             if self._reaches_session():
                 return
@@ -211,6 +212,7 @@ class Impact:
 
     def _apply(self, path: str, diff: Diff, old: Module, new: Module) -> None:
         names = self._names
+        self._definitions.note_removed(path, old, diff.removed)
         for statement, qualname, function in diff.bodies:
             names.function(path, statement, qualname, function, fact(f"the body of {path}::{qualname} changed"))
         for name, write in diff.writes(is_test_code=path in self._generation.files or "conftest" in path):
@@ -278,6 +280,8 @@ class Impact:
         for name in sorted(before ^ after):
             cause = fact(f"{path} {'now imports' if name in after else 'no longer imports'} {name}")
             target = self._generation.modules.get(name)
+            if name in before and target and self._only_loads_later(path, target, cause):
+                continue
             if (
                 name in before
                 or target is None
@@ -286,17 +290,35 @@ class Impact:
                 self._names.whole_module(path, cause)
                 self._names.objects.registered_by(target or "", cause)
 
-    def _is_quiet(self, path: str, seen: set[str]) -> bool:
-        """Whether importing it, and all that it imports in turn, does nothing but bind names."""
+    def _only_loads_later(self, path: str, target: str, cause: Cause) -> bool:
+        """For a dropped import of a module that every session still loads, and whose effects can be followed."""
+        scopes = {
+            key: needs for key, needs in self._generation.scopes.items() if key.partition(":")[2] not in self._edited
+        }
+        if self.lazy.is_in_use or target not in self._generation._replace(scopes=scopes).imported_by([nodes.SESSION]):
+            return False
+        # A test may start an interpreter that imports this module alone.
+        self.marks.mark(nodes.SURFACE, cause)
+        return self._is_quiet(target, {path, *self._precedence.started_before(path)}, moved=cause)
+
+    def _is_quiet(self, path: str, seen: set[str], moved: Cause | None = None) -> bool:
+        """Whether importing it, and all that it imports in turn, does nothing but bind names.
+
+        With `moved`, it may also make entries in tables that can be named, and those count as changed.
+        """
         seen.add(path)
         module = self._corpus.module(path) if len(seen) <= _MOST_IMPORTS_REREAD else None
         if module is None:
             return False
         ran = (one for one in module.statements if not statements.guard_of(one) and not _is_import(one))
-        if any(statements.has_effect(one) or statements.may_register(one) for one in ran):
-            return False
+        for one in ran:
+            if statements.has_effect(one) or (
+                statements.may_register(one)
+                and not (moved and self._names.objects.follow_registrations(path, one, moved))
+            ):
+                return False
         inner = (self._generation.modules.get(name) for name in self._imported(path, module.statements))
-        return all(self._is_quiet(other, seen) for other in inner if other and other not in seen)
+        return all(self._is_quiet(other, seen, moved) for other in inner if other and other not in seen)
 
     def _imported(self, path: str, block: list[ast.stmt]) -> Iterator[str]:
         """The modules outside the standard library that these statements of it import."""

@@ -6,6 +6,7 @@ import ast
 import re
 from collections import deque
 from collections.abc import Iterable, Set
+from copy import copy
 
 from tausik.selection import nodes
 from tausik.selection.causes import Cause
@@ -21,7 +22,8 @@ from tausik.selection.syntax import statements
 from tausik.selection.syntax.classes import SEES_HINTS
 from tausik.selection.syntax.corpus import Corpus, Reader
 from tausik.selection.syntax.diff import Pair
-from tausik.selection.syntax.module import Function, functions
+from tausik.selection.syntax.mentions import Mentions
+from tausik.selection.syntax.module import FUNCTIONS, Function, functions
 
 # Python or pytest looks these up in a module by itself.
 _IS_MAGIC = re.compile(
@@ -51,6 +53,7 @@ class Names:
         self._members = Members(places, generation, corpus, marks, self) if by_member else None
         self._waiting: deque[tuple[str, str, Cause, bool, bool]] = deque()
         self._done: set[object] = set()
+        self._writers: set[tuple[str, str]] = set()
         self._followed = 0
 
     def step(self) -> bool:
@@ -79,6 +82,11 @@ class Names:
                 self._marks.mark(nodes.SURFACE, cause)
             self._waiting.append((path, name, cause, new, in_part))
 
+    def filled(self, path: str, table: str, writer: str, cause: Cause) -> None:
+        """The table has other entries. The writer does the same whatever it holds."""
+        self._writers.add((writer, table))
+        self.name(path, table, cause)
+
     def revised(self, path: str, statement: ast.stmt, members: list[Pair], cause: Cause) -> None:
         if members and self._members and self._members.changed(path, statement, members, cause):
             self.went_by_member = True
@@ -92,14 +100,50 @@ class Names:
             self.statement(path, statement, cause)
 
     def statement(
-        self, path: str, statement: ast.stmt, cause: Cause, *, registers: bool = False, only_docstring: bool = False
+        self,
+        path: str,
+        statement: ast.stmt,
+        cause: Cause,
+        *,
+        registers: bool = False,
+        only_docstring: bool = False,
+        reading: str = "",
     ) -> None:
-        """It may bind other values now. With `registers`, what its decorators and bases do may have changed too."""
+        """It may bind other values now. With `registers`, what its decorators and bases do may have changed too.
+
+        With `reading`, it is as it was, and only that name in it has another value.
+        """
         guard = statements.guard_of(statement)
         if guard == "main":
             self._marks.mark(nodes.SURFACE + path, cause)
-        if guard or not self.is_first(statement, registers, only_docstring):
+        if guard:
             return
+        if self.is_first(statement, registers):
+            self._rebound(path, statement, cause, registers=registers)
+        part = self._affected_part(path, statement, reading)
+        if self.is_first("touch", statement, only_docstring, part is statement or reading) and statements.may_run_code(
+            part
+        ):
+            self.objects.touched_by(path, part, cause, only_docstring=only_docstring)
+
+    def _affected_part(self, path: str, statement: ast.stmt, name: str) -> ast.stmt:
+        """A function without the quiet decorators that do not use the name: their arguments are made as before."""
+        if not isinstance(statement, FUNCTIONS) or not name.isidentifier():
+            return statement
+
+        def matters(decorator: ast.expr) -> bool:
+            mentions = Mentions.of_statement(path, ast.Expr(decorator))
+            is_named = any(name in used for used in mentions.chains)
+            return is_named or mentions.reads_own_module or statements.is_loud(decorator)
+
+        kept = list(filter(matters, statement.decorator_list))
+        if len(kept) == len(statement.decorator_list):
+            return statement
+        part = copy(statement)
+        part.decorator_list = kept
+        return part
+
+    def _rebound(self, path: str, statement: ast.stmt, cause: Cause, *, registers: bool) -> None:
         if not statements.cannot_fail(statement):
             self.doubts.setdefault(path, cause)
         for name in sorted(statements.binds(statement) - {"*"}):
@@ -123,8 +167,6 @@ class Names:
             or (registers and not self.objects.follow_registrations(path, statement, cause))
         ):
             self.whole_module(path, cause.then(f"{path}:{statement.lineno} has effects that cannot be named"))
-        if statements.may_run_code(statement):
-            self.objects.touched_by(path, statement, cause, only_docstring=only_docstring)
 
     def export(self, path: str, name: str, cause: Cause, *, new: bool = False, in_part: bool = False) -> None:
         for importer in self._corpus.star_importers(path):
@@ -159,7 +201,10 @@ class Names:
         if (not private or b"__all__" in (corpus.text(path) or b"")) if exports is None else name in exports:
             self.export(path, name, cause, new=new, in_part=in_part)
 
-    def reach(self, readers: Iterable[Reader], what: str, cause: Cause, *, in_part: bool = False) -> None:
+    def reach(
+        self, readers: Iterable[Reader], what: str, cause: Cause, *, in_part: bool = False, replaced: bool = False
+    ) -> None:
+        """With `replaced` the name has another object, and the one that it had is left as it was."""
         for reader in readers:
             path, statement, qualname, function, mentions = reader
             is_import = function is None and isinstance(statement, ast.ImportFrom)
@@ -173,11 +218,11 @@ class Names:
                         if alias.name == what:
                             self.name(path, alias.asname or alias.name, reached, in_part=in_part)
                 else:
-                    self.statement(path, statement, reached)
-            else:
+                    self.statement(path, statement, reached, reading=what)
+            elif (f"{path}::{qualname}", what) not in self._writers:
                 self.function(path, statement, qualname, function, cause.then(f"{path}::{qualname} uses {what}"))
                 code = f"{nodes.CODE}{path}::{qualname}"
-                if code not in self.passes_on and mentions.may_pass_on(what):
+                if code not in self.passes_on and not replaced and mentions.may_pass_on(what):
                     self.passes_on.add(code)
                     self._marks.fresh.add(nodes.node(code))
                 if what in mentions.hinted and any(map(self._corpus.holding, SEES_HINTS)):

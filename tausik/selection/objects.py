@@ -16,6 +16,7 @@ from tausik.selection.syntax import classes, statements
 from tausik.selection.syntax.corpus import Corpus, Reader
 from tausik.selection.syntax.mentions import Chain
 from tausik.selection.syntax.module import FUNCTIONS, Function, callees, own_nodes, parameters
+from tausik.selection.syntax.writes import only_replaces
 
 if TYPE_CHECKING:
     from tausik.selection.names import Names
@@ -51,7 +52,7 @@ class Objects:
         for home, qualname, table, may_clash in accounted.entries:
             writer = f"{home}::{qualname}"
             for name in statements.binds(table.statement):
-                self._changed(name, table.path, cause.then(f"{writer} stores into {name}"), writer)
+                self._names.filled(table.path, name, writer, cause.then(f"{writer} stores into {name}"))
             if may_clash and self._names.is_first("clash", writer):
                 self._doubt_callers(writer, cause)
         # A library that is handed a base class may ask it for its subclasses.
@@ -61,16 +62,15 @@ class Objects:
         return True
 
     def _doubt_callers(self, function: str, cause: Cause) -> None:
-        """Those that every session imports need no doubt."""
+        """It may now refuse one of them. A module that every session imports shows that by itself."""
         called = nodes.node(nodes.CODE + function)
         for key, needs in self._generation.scopes.items():
             kind, path = nodes.split(key)
             if kind == nodes.IMPORT and path not in self._loaded_first and called in unpack(needs):
                 self._names.doubts.setdefault(path, cause)
-        self._marks.contain(nodes.CODE + function, cause)
-        for key, needs in self._generation.scopes.items():
-            if key.startswith(nodes.FIXTURE) and called in unpack(needs):
+            elif kind == nodes.FIXTURE and called in unpack(needs):
                 self._marks.mark(key, cause)
+        self._marks.contain(nodes.CODE + function, cause)
 
     @cached_property
     def _loaded_first(self) -> set[str]:
@@ -191,12 +191,16 @@ class Objects:
             and (not only_docstring or name in reader.mentions.opened)
             and not self._only_adds_to(reader, name, cause)
         )
+        writers = (
+            [one for qualname, one in self._functions_in(writer) if f"{writer}::{qualname}" == keeper] if keeper else []
+        )
+        replaced = bool(writers) and all(only_replaces(one, name) for one in writers)
         for reader in readers:
             if by_test and reader.function and reader.function.name.startswith("test"):
                 test = f"{reader.path}::{reader.qualname}"
                 self._marks.contain(nodes.CODE + test, cause.then(f"{test} uses {name}"))
             else:
-                self._names.reach([reader], name, cause)
+                self._names.reach([reader], name, cause, replaced=replaced)
 
     def _only_adds_to(self, reader: Reader, name: str, cause: Cause) -> bool:
         """`@app.route(...)` and `app.add(other)` put more into an object, whatever else it holds."""

@@ -34,6 +34,9 @@ class Precedence:
         """How many of the module's first statements are over by then."""
         return self._over.get(path, 0)
 
+    def started_before(self, edited: str) -> set[str]:
+        return {*self._packages_above(edited), *self._over}
+
     def is_before(self, keeper: str) -> bool:
         """Whether no test and no later work has called it."""
         called = nodes.node(nodes.CODE + nodes.split(keeper)[1])

@@ -14,10 +14,10 @@ from tausik.selection.definitions import Definition, Definitions, Meaning
 from tausik.selection.syntax import statements
 from tausik.selection.syntax.conduct import Conduct, is_table, run_to_decorate
 from tausik.selection.syntax.mentions import Chain
-from tausik.selection.syntax.module import FUNCTIONS, Function, chain, own_nodes
+from tausik.selection.syntax.module import FUNCTIONS, Function, all_statements, chain, own_nodes
 
 _KEEPS_NOTHING = re.compile(
-    r"builtins\.(?!(setattr|delattr|exec|eval|globals|locals|vars|super|open|print|next|map|filter|iter|__import__)$)\w+"
+    r"builtins\.(?!(setattr|delattr|exec|eval|globals|locals|vars|super|open|print|next|map|filter|__import__)$)\w+"
     r"|builtins\.object\.__new__|functools\.(partial|wraps|update_wrapper)|inspect\.(is\w+|signature)|typing\.cast"
 ).fullmatch
 _MOST_FUNCTIONS = 30
@@ -46,11 +46,16 @@ class Registrations:
     def of(self, path: str, statement: ast.stmt) -> Accounted | None:
         if not isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
             return None
+        if earlier := self._definitions.earlier.get(statement):
+            return Registrations(earlier, self._edited).of(path, statement)
         found = Accounted([], set())
         seen: set[ast.stmt] = set()
         try:
-            for decorator in filter(statements.is_loud, statement.decorator_list):
-                found.entries.extend(self._decorator(path, decorator, seen))
+            for inner in all_statements([statement], stop_at=FUNCTIONS):
+                for decorator in filter(statements.is_loud, getattr(inner, "decorator_list", ())):
+                    if inner is not statement and statements.called_name(decorator)[0] in _members(statement):
+                        raise _UnknownError
+                    found.entries.extend(self._decorator(path, decorator, seen))
             if isinstance(statement, ast.ClassDef):
                 found.ancestors.update(self._ancestors(path, statement, seen))
         except _UnknownError:
@@ -62,8 +67,7 @@ class Registrations:
             name = chain(base.value if isinstance(base, ast.Subscript) else base)
             match self._definitions.meaning(path, name):
                 case Definition(home, ast.ClassDef(decorator_list=[]) as parent, ()):
-                    hooks = {name for member in parent.body for name in statements.binds(member)}
-                    if not hooks.isdisjoint(["__init_subclass__", "__class_getitem__"]):
+                    if not _members(parent).isdisjoint(["__init_subclass__", "__class_getitem__"]):
                         raise _UnknownError
                     if parent not in seen:
                         seen.add(parent)
@@ -131,3 +135,7 @@ class Registrations:
             case Definition(_, ast.ClassDef(body=body), ()):
                 return not any("__new__" in statements.binds(member) for member in body)
         return False
+
+
+def _members(definition: Function | ast.ClassDef) -> set[str]:
+    return {name for member in definition.body for name in statements.binds(member)}

@@ -65,7 +65,7 @@ class Conduct:
         self.used: set[Chain] = set()  # globals that it calls or passes on
         self.handed: set[tuple[Chain, Chain]] = set()  # a global that is called, and another that is its argument
         self.keeping: set[Chain] = set()  # globals that are handed an inner function, which is not looked into
-        self._read: set[Chain] = set()
+        self._read: set[Chain] = set()  # what it finds in these may end up anywhere
         self._entered: set[Function] = set()
         self._scope = _Scope(set(), set(), set(), {}, {})
         self._enter(function)
@@ -108,8 +108,14 @@ class Conduct:
                 rest = [key]
             case ast.Attribute(value=owner, ctx=ast.Store() | ast.Del()):
                 self.is_understood &= isinstance(owner, ast.Name) and owner.id in scope.owned
+            case ast.If(ast.Compare(left, [ast.In() | ast.NotIn()], [table]), [only], []) if self._is_global(
+                table
+            ) and _refuses_or_fills(only, chain(table)):
+                self.consulted.add(chain(table))
+                rest = [left, only]
             case ast.Compare(left, [ast.In() | ast.NotIn()], [table]) if self._is_global(table):
                 self.consulted.add(chain(table))
+                self._read.add(chain(table))
                 rest = [left]
             case ast.Name() | ast.Attribute() if self._is_global(node):
                 self.used.add(chain(node))
@@ -188,6 +194,13 @@ def _scope_of(function: Function, outer: set[str]) -> _Scope:
     owned = (given - names - {"cls"}) | bare | set(inner)
     new = {name for name in values if all(map(_is_container, values[name])) and name[0] not in given - {"self"}}
     return _Scope(outer | names | given | set(inner), owned, new, inner, values)
+
+
+def _refuses_or_fills(statement: ast.stmt, table: Chain) -> bool:
+    match statement:
+        case ast.Assign([ast.Subscript(value=owner)]) | ast.Expr(ast.Call(ast.Attribute(value=owner))):
+            return chain(owner) == table
+    return isinstance(statement, ast.Raise)
 
 
 def _is_wrapper(inner: Function, outer: Function) -> bool:

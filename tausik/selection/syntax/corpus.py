@@ -44,7 +44,13 @@ class Corpus:
         self._modules: dict[str, Module | None] = {}
         self._mentions: dict[ast.stmt | tuple[Function], Mentions] = {}
         self._holders: dict[str, list[str]] = {}
+        self._around: dict[tuple[str, bytes], list[Reader]] = {}
         self._labels: dict[str, set[str]] = {}
+
+    def as_it_was(self, path: str, old: Module) -> Corpus:
+        earlier = Corpus(self._places, self.paths)
+        earlier._texts, earlier._modules = self._texts | {path: old.text}, self._modules | {path: old}
+        return earlier
 
     def text(self, path: str) -> bytes | None:
         if path not in self._texts:
@@ -181,6 +187,13 @@ class Corpus:
 
     def _at(
         self, path: str, pattern: re.Pattern[bytes], keep: Callable[[re.Match[bytes]], bool] | None = None
+    ) -> list[Reader]:
+        if (path, pattern.pattern) not in self._around:
+            self._around[path, pattern.pattern] = list(self._search(path, pattern, keep))
+        return self._around[path, pattern.pattern]
+
+    def _search(
+        self, path: str, pattern: re.Pattern[bytes], keep: Callable[[re.Match[bytes]], bool] | None
     ) -> Iterator[Reader]:
         text = self.text(path) or b""
         lines, line, position = [], 1, 0

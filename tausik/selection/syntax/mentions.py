@@ -23,6 +23,7 @@ class Mentions:
         self.values: set[Chain] = set()  # passed on whole, to code that may look at any attribute
         self.searched: set[Chain] = set()  # asked for an attribute, by a computed name, that has to exist
         self.opened: set[str] = set()  # parts of names that are used for more than `key in name`
+        self.taken: set[str] = set()  # parts of names that are used for more than that or a call
         self.hinted: set[str] = set()
         self.stars: set[str] = set()
         self.reads_own_module = False
@@ -51,9 +52,7 @@ class Mentions:
 
     def may_pass_on(self, name: str) -> bool:
         """False if it only calls the name, or asks it for a key with `in`."""
-        spelled = [used for used in self.chains if name in used]
-        is_taken_apart = any(name in used[:-1] for used in spelled)
-        return not spelled or is_taken_apart or any(name in used for used in self.values | self.searched)
+        return name in self.taken or self.reads_own_module or not any(name == used[-1] for used in self.chains)
 
     def _visit(self, roots: Iterable[ast.AST]) -> None:
         waiting = list(roots)
@@ -69,6 +68,7 @@ class Mentions:
                     self._visit_annotations(hints(node))
             elif isinstance(node, ast.Compare) and _is_membership_test(node):
                 self.chains.add(chain(node.comparators[0]))
+                self.taken.update(chain(node.comparators[0])[:-1])
                 waiting.append(node.left)
             elif isinstance(node, ast.ImportFrom):
                 self._import(node)
@@ -96,6 +96,7 @@ class Mentions:
             self.chains.add(name[:-1] or ("",))
         else:
             self.chains.add(name)
+            self.taken.update(name[:-1] if into is None else name)
             if name[-1] == "__dict__":
                 self.values.add(name[:-1] or name)
             elif into is not None:
@@ -118,6 +119,7 @@ class Mentions:
         if isinstance(owner, ast.Name | ast.Attribute):
             if isinstance(arguments[1], ast.Constant):
                 self.chains.add((*chain(owner), str(arguments[1].value)))
+                self.taken.update([*chain(owner), str(arguments[1].value)])
                 rest, arguments = rest + self._name(owner, None), arguments[2:]
             elif called == ("getattr",) and len(arguments) == 2:
                 rest, arguments = rest + self._name(owner, self.searched), arguments[1:]
@@ -132,6 +134,7 @@ class Mentions:
             else:
                 self.chains.add(("", source, alias.name))
                 self.opened.update([alias.name] if alias.asname else [])
+                self.taken.update([alias.name] if alias.asname else [])
 
     def _loaded_module(self, key: ast.expr) -> None:
         if isinstance(key, ast.Constant):

@@ -25,6 +25,14 @@ def writes(function: Function) -> dict[Hashable, tuple[tuple[str, ...], ast.AST]
     return found
 
 
+def only_replaces(function: Function, name: str) -> bool:
+    """Whether it assigns to a variable or attribute of this name, and never gets at what that held."""
+    own = list(own_nodes(function.body))
+    targets = {target for node in own if isinstance(node, ast.Assign) for target in node.targets}
+    uses = {node for node in own if chain(node)[-1] == name}
+    return bool(uses) and uses <= targets
+
+
 def _written(node: ast.AST, shared: set[str]) -> list[tuple[str, ...]]:
     if isinstance(node, ast.Call):
         called = chain(node.func)
