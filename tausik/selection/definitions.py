@@ -57,9 +57,6 @@ class Definitions:
         meaning = self.meaning(path, name) if module and name[0] not in module.imported_in_functions else None
         if not isinstance(meaning, Definition) or not isinstance(meaning.statement, (*FUNCTIONS, ast.ClassDef)):
             return True
-        # Importing a submodule rebinds its name in the package.
-        if f"{self._dotted.get(meaning.path)}.{meaning.statement.name}" in self._modules:
-            return True
         members = [one for one in meaning.statement.body if meaning.rest and meaning.rest[0] in binds(one)]
         is_member = len(meaning.rest) == 1 and isinstance(meaning.statement, ast.ClassDef) and bool(members)
         return bool(meaning.rest) and not (
@@ -120,6 +117,10 @@ class Definitions:
             return {".".join((module, *name))}
         found = set(self._in_module(home, name, trail))
         submodule = f"{module}.{name[0]}"
+        # Importing a submodule rebinds its name in the package, unless the package has imported it already.
+        below = self._modules.get(submodule)
+        if below and not all(isinstance(one, Definition) and one.path == below for one in found):
+            return found | self._inside(submodule, name[1:], trail)
         if found or ((home, name[0]) in trail and submodule not in self._modules):
             return found
         return self._inside(submodule, name[1:], trail)

@@ -297,9 +297,10 @@ class Impact:
         }
         if self.lazy.is_in_use or target not in self._generation._replace(scopes=scopes).imported_by([nodes.SESSION]):
             return False
-        # A test may start an interpreter that imports this module alone.
-        self.marks.mark(nodes.SURFACE, cause)
-        return self._is_quiet(target, {path, *self._precedence.started_before(path)}, moved=cause)
+        for module in ("", *self._corpus.paths):  # another interpreter does not load what the session does
+            self.marks.mark(nodes.SURFACE + module, cause)
+        started = {path, *self._precedence.started_before(path)}
+        return target in started or self._is_quiet(target, started, moved=cause)
 
     def _is_quiet(self, path: str, seen: set[str], moved: Cause | None = None) -> bool:
         """Whether importing it, and all that it imports in turn, does nothing but bind names.
