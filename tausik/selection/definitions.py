@@ -43,8 +43,9 @@ class Definitions:
     def meanings(self, path: str, name: Chain) -> set[Meaning]:
         """Of a name in the module's own scope: one for each statement that may be the last to bind it."""
         if (path, name) not in self._found:
-            found = set(self._in_module(path, name, frozenset())) if name[0] else {None}
-            self._found[path, name] = found or {".".join(("builtins", *name)) if hasattr(builtins, name[0]) else None}
+            found = set(self._in_module(path, name, frozenset()) if name[0] else ())
+            otherwise: Meaning = ".".join(("builtins", *name)) if hasattr(builtins, name[0]) else None
+            self._found[path, name] = found or {otherwise}
         return self._found[path, name]
 
     def meaning(self, path: str, name: Chain) -> Meaning:

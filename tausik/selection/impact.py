@@ -291,14 +291,9 @@ class Impact:
                 self._names.objects.registered_by(target or "", cause)
 
     def _only_loads_later(self, path: str, target: str, cause: Cause) -> bool:
-        """For a dropped import of a module that every session still loads, and whose effects can be followed."""
-        scopes = {
-            key: needs for key, needs in self._generation.scopes.items() if key.partition(":")[2] not in self._edited
-        }
-        if self.lazy.is_in_use or target not in self._generation._replace(scopes=scopes).imported_by([nodes.SESSION]):
+        """For a dropped import of a module that the package still loads, and whose effects can be followed."""
+        if self.lazy.is_in_use or target not in self._precedence.comes_with(path):
             return False
-        for module in ("", *self._corpus.paths):  # another interpreter does not load what the session does
-            self.marks.mark(nodes.SURFACE + module, cause)
         started = {path, *self._precedence.started_before(path)}
         return target in started or self._is_quiet(target, started, moved=cause)
 

@@ -6,18 +6,20 @@ Python starts a package's `__init__` before any module in it. That is the only o
 from __future__ import annotations
 
 import ast
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
 from functools import cached_property
+from itertools import chain, takewhile
 
 from tausik.selection import nodes
 from tausik.selection.stored import Generation, unpack
 from tausik.selection.syntax.corpus import Corpus
-from tausik.selection.syntax.module import functions
 from tausik.selection.syntax.statements import may_run_code
 
 Imported = Callable[[str, list[ast.stmt]], Iterable[str]]  # the full names of the modules that statements import
+_INNER_IMPORT = re.compile(rb"(?:\n[ \t]+|[:;] *)(?:from|import) ").search
 _UNREAD_IMPORTS = (nodes.HANDLE, nodes.SURFACE)
 
 
@@ -35,7 +37,15 @@ class Precedence:
         return self._over.get(path, 0)
 
     def started_before(self, edited: str) -> set[str]:
-        return {*self._packages_above(edited), *self._over}
+        packages = self._packages_above(edited)
+        return {*packages, *(path for path in self._over if not set(packages).isdisjoint(self._packages_above(path)))}
+
+    def comes_with(self, edited: str) -> set[str]:
+        """What the packages above it load, by ways that no edit has touched."""
+        waiting = [package for package in self._packages_above(edited) if package not in self._disturbed]
+        for path in waiting:
+            waiting += self._imports_of(path).difference(waiting, self._disturbed)
+        return set(waiting)
 
     def is_before(self, keeper: str) -> bool:
         """Whether no test and no later work has called it."""
@@ -74,25 +84,23 @@ class Precedence:
         later = set[str]().union(*named[count:]).difference(*named[:count])
         later = {path for path in later if not any(nodes.node(kind + path) in needs for kind in _UNREAD_IMPORTS)}
         early = self._loaded_by(self._imports_of(package) - later, package)
-        if (
-            not count
-            or self._disturbed & early
-            or any(self._imports_in_a_call(one, needs, later) for one in {package, *early})
-        ):
+        if not count or self._disturbed & early or later & self._imported_in_calls(needs, [package, *sorted(early)]):
             return {}
         whole = (path for path in early if package in self._packages_above(path))
         return dict.fromkeys(whole, sys.maxsize) | {package: count}
 
-    def _imports_in_a_call(self, path: str, needs: set[int], later: set[str]) -> bool:
+    def _imported_in_calls(self, needs: set[int], likely: list[str]) -> set[str]:
         """A function that the package calls may load a module ahead of the package's own import of it."""
-        module = self._corpus.module(path)
-        ran = [
-            function
-            for qualname, function in functions(module.statements if module else ())
-            if nodes.node(f"{nodes.CODE}{path}::{qualname}") in needs
-        ]
-        loaded = (self._generation.modules.get(name, "") for one in ran for name in self._imported(path, one.body))
-        return module is None or not later.isdisjoint(self._with_packages(loaded))
+        known, loaded = self._generation.modules, set[str]()
+        unplaced = needs.difference(self._imports, map(nodes.node, self._generation.inputs))
+        others = (path for path in self._corpus.paths if _INNER_IMPORT(self._corpus.text(path) or b""))
+        for path in takewhile(lambda _: unplaced, chain(likely, others)):
+            unplaced.discard(nodes.node(f"{nodes.CODE}{path}::{nodes.LAMBDAS}"))
+            for qualname, function in module.functions if (module := self._corpus.module(path)) else ():
+                if (number := nodes.node(f"{nodes.CODE}{path}::{qualname}")) in needs:
+                    unplaced.discard(number)
+                    loaded.update(known.get(name, "") for name in self._imported(path, function.body))
+        return self._with_packages(loaded)
 
     def _loaded_by(self, paths: set[str], package: str) -> set[str]:
         found = {package, *self._packages_above(package)}

@@ -14,7 +14,7 @@ from tausik.selection.definitions import Definition, Definitions, Meaning
 from tausik.selection.syntax import statements
 from tausik.selection.syntax.conduct import Conduct, is_table, run_to_decorate
 from tausik.selection.syntax.mentions import Chain
-from tausik.selection.syntax.module import FUNCTIONS, Function, all_statements, chain, own_nodes
+from tausik.selection.syntax.module import FUNCTIONS, Function, all_statements, chain, functions, own_nodes
 
 _KEEPS_NOTHING = re.compile(
     r"builtins\.(?!(setattr|delattr|exec|eval|globals|locals|vars|super|open|print|next|map|filter|__import__)$)\w+"
@@ -57,6 +57,8 @@ class Registrations:
                         raise _UnknownError
                     found.entries.extend(self._decorator(path, decorator, seen))
             if isinstance(statement, ast.ClassDef):
+                if "__subclasshook__" in _members(statement) or any(map(statements.has_effect, statement.body)):
+                    raise _UnknownError
                 found.ancestors.update(self._ancestors(path, statement, seen))
         except _UnknownError:
             return None
@@ -112,12 +114,13 @@ class Registrations:
         # Of an edited decorator, only the new text is at hand.
         if path in self._edited or len(seen) > _MOST_FUNCTIONS or not conduct.is_understood:
             raise _UnknownError
-        for name in sorted(conduct.filled | conduct.consulted):
+        for name in sorted(conduct.consulted.union(conduct.filled)):
             table = self._definitions.meaning(path, name)
             if not isinstance(table, Definition) or table.rest or not is_table(table.statement):
                 raise _UnknownError
-            if name in conduct.filled:
-                yield Entry(path, qualname, table, name in conduct.consulted)
+            for writer, inner in functions([function], qualname.removesuffix(function.name)):
+                if inner in conduct.filled.get(name, ()):
+                    yield Entry(path, writer, table, name in conduct.consulted)
         for name in sorted(conduct.used):
             yield from self._used(path, name, seen)
         if not all(self._only_keeps(path, receiver) for receiver in conduct.keeping):

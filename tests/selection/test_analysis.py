@@ -48,6 +48,7 @@ FOLLOWED = {
     "helper": f"def deco(f):\n    put(f)\n    return f\ndef put(f):\n{FILLS}",
     "wraps": f"def deco(f):\n{FILLS}    @functools.wraps(f)\n    def inner(x):\n        go(f(x))\n    return inner",
     "class": f"class deco:\n    def __init__(self, f):\n        self.f = f\n    {FILLS}",
+    "factory": f"def deco(name):\n    def inner(f):\n    {FILLS}        return f\n    return inner",
     "alias": f"def put(f):\n{FILLS}    return f\ndeco = put",
 }
 NOT_FOLLOWED = {
@@ -58,6 +59,7 @@ NOT_FOLLOWED = {
     "inner": "def deco(name):\n    def inner(f):\n        atexit.register(f)\n    return inner",
     "inner-with-stars": "def deco(name):\n    def inner(*f):\n        atexit.register(*f)\n    return inner",
     "handed-on": "def deco(n):\n    def g(f):\n        OTHER.add(f)\n    return same(g)\ndef same(f):\n    return f",
+    "exports": "__all__ = []\ndef deco(f):\n    __all__.append(f.__name__)",
     "runs-it": "def deco(f):\n    f()",
     "unknown-object": "def deco(f):\n    OTHER.add(f)",
     "inside-the-table": "def deco(f):\n    inside = TABLE.get('a')\n    inside.append(f)",
@@ -82,6 +84,7 @@ def test_a_decorator_that_only_fills_a_table_reaches_its_readers(edit, decorator
     marks = decorate(edit, decorator)
     assert "code:tools.py::listed" in marks
     assert "import:uses.py" not in marks
+    assert [key for key, _ in marks.causes.values() if key.startswith("code:tools.py::deco.")] == []
 
 
 @pytest.mark.parametrize("decorator", NOT_FOLLOWED.values(), ids=NOT_FOLLOWED)
@@ -227,15 +230,22 @@ def test_the_other_marks_of_a_test_make_their_arguments_as_before(edit, argument
 @pytest.mark.parametrize(
     ("other", "units", "is_followed"),
     [
-        (["import:units.py"], "METRE = 1", True),
-        (["import:units.py"], "import atexit\natexit.register(print)", False),
+        (["import:app/units.py"], "METRE = 1", True),
+        (["import:app/units.py"], "import atexit\natexit.register(print)", False),
         ([], "METRE = 1", False),
     ],
 )
-def test_a_dropped_import_of_a_module_that_is_loaded_anyway(edit, other, units, is_followed):
-    scopes = {nodes.SESSION: ["import:app.py", *other], "import:app.py": ["import:units.py"]}
-    impact = edit({"app.py": "import units\n", "units.py": units}, "app.py", "import units", "", scopes)
-    assert (impact.everything is None) == is_followed
+def test_a_dropped_import_of_a_module_that_the_package_loads_anyway(edit, other, units, is_followed):
+    files = {"app/__init__.py": "", "app/sums.py": "from . import units\n", "app/units.py": units}
+    scopes = {"import:app/__init__.py": ["import:app/sums.py", *other], "import:app/sums.py": ["import:app/units.py"]}
+    marks = edit(files, "app/sums.py", "from . import units", "", scopes).marks
+    assert ("import:app/sums.py" not in marks) == is_followed
+
+
+@pytest.mark.parametrize("body", ["atexit.register(print)", "def __subclasshook__(cls, other): pass"])
+def test_a_new_subclass_whose_body_acts_on_others(edit, body):
+    files = {"app.py": "import abc, atexit\nclass Base(abc.ABC): pass\n# here\n"}
+    assert "import:app.py" in edit(files, "app.py", "# here", f"class Added(Base):\n    {body}").marks
 
 
 def test_statements_that_share_a_line_are_all_found():

@@ -22,7 +22,9 @@ _NOT_FOLLOWED = (
 
 
 def is_table(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Assign | ast.AnnAssign) and _is_container(statement.value)
+    """Python itself reads one such as `__all__`."""
+    is_assigned = isinstance(statement, ast.Assign | ast.AnnAssign) and _is_container(statement.value)
+    return is_assigned and not any(name.startswith("__") for name in binds(statement))
 
 
 def _is_container(value: ast.expr | None) -> bool:
@@ -60,7 +62,7 @@ class _Scope(NamedTuple):
 class Conduct:
     def __init__(self, function: Function) -> None:
         self.is_understood = True
-        self.filled: set[Chain] = set()  # globals that it puts something into
+        self.filled: dict[Chain, set[Function]] = {}  # globals that it puts something into, and where it does so
         self.consulted: set[Chain] = set()  # globals that it asks for a key, or reads through a method
         self.used: set[Chain] = set()  # globals that it calls or passes on
         self.handed: set[tuple[Chain, Chain]] = set()  # a global that is called, and another that is its argument
@@ -100,11 +102,11 @@ class Conduct:
                 self.is_understood &= self._is_known(value, set())
                 rest = [value]
             case ast.Call():
-                rest = self._call(node)
+                rest = self._call(node, function)
             case ast.AugAssign(target=target) if chain(target) not in scope.new:
                 self.is_understood = False
             case ast.Subscript(value=owner, slice=key, ctx=ast.Store() | ast.Del()):
-                self._fill(chain(owner))
+                self._fill(chain(owner), function)
                 rest = [key]
             case ast.Attribute(value=owner, ctx=ast.Store() | ast.Del()):
                 self.is_understood &= isinstance(owner, ast.Name) and owner.id in scope.owned
@@ -127,11 +129,11 @@ class Conduct:
         for child in rest:
             self._visit(child, function)
 
-    def _call(self, call: ast.Call) -> list[ast.AST]:
+    def _call(self, call: ast.Call, function: Function) -> list[ast.AST]:
         called = chain(call.func)
         rest: list[ast.AST] = [*call.keywords, *call.args]
         if isinstance(call.func, ast.Attribute) and called[-1] in _FILLS:
-            self._fill(called[:-1])
+            self._fill(called[:-1], function)
         elif isinstance(call.func, ast.Attribute) and called[-1] in _ONLY_READS:
             if self._is_global(call.func):
                 self.consulted.add(called[:-1])
@@ -168,10 +170,10 @@ class Conduct:
                 return self._is_global(called) and chain(called)[-1] not in _MAY_GIVE_ANYTHING | _ONLY_READS
         return isinstance(value, (ast.Constant, ast.JoinedStr, ast.Compare, *_DISPLAYS))
 
-    def _fill(self, name: Chain) -> None:
+    def _fill(self, name: Chain, function: Function) -> None:
         scope = self._scope
         if name[0] and name[0] not in scope.local:
-            self.filled.add(name)
+            self.filled.setdefault(name, set()).add(function)
         else:
             is_namespace = name[0] in scope.owned and name[1:] == ("__dict__",)
             self.is_understood &= name in scope.new or name[0] in scope.inner or is_namespace
