@@ -5,21 +5,25 @@ from __future__ import annotations
 import ast
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
+from copy import copy
 
 from tausik.selection import nodes
 from tausik.selection.causes import Cause
+from tausik.selection.definitions import Definitions
 from tausik.selection.marks import Marks
 from tausik.selection.members import Members
 from tausik.selection.objects import Objects
 from tausik.selection.places import Places, stem
 from tausik.selection.record.laziness import SETTERS
+from tausik.selection.registrations import Registrations
 from tausik.selection.stored import Generation
 from tausik.selection.syntax import statements
 from tausik.selection.syntax.classes import SEES_HINTS
 from tausik.selection.syntax.corpus import Corpus, Reader
 from tausik.selection.syntax.diff import Pair
-from tausik.selection.syntax.module import Function, functions
+from tausik.selection.syntax.mentions import Mentions
+from tausik.selection.syntax.module import FUNCTIONS, Function, functions
 
 # Python or pytest looks these up in a module by itself.
 _IS_MAGIC = re.compile(
@@ -31,15 +35,25 @@ _MOST_NAMES = 400  # following more would take longer than running the importers
 
 class Names:
     def __init__(
-        self, places: Places, generation: Generation, corpus: Corpus, marks: Marks, *, by_member: bool
+        self,
+        places: Places,
+        generation: Generation,
+        corpus: Corpus,
+        marks: Marks,
+        definitions: Definitions,
+        edited: Set[str],
+        *,
+        by_member: bool,
     ) -> None:
         self.doubts: dict[str, Cause] = {}  # modules whose import may now fail
-        self._corpus, self._marks = corpus, marks
-        self.objects = Objects(generation, corpus, marks, self)
+        self.passes_on: set[str] = set()  # code that may hand a changed object to its caller
+        self._corpus, self._marks, self._definitions = corpus, marks, definitions
+        self.objects = Objects(generation, corpus, marks, self, Registrations(definitions, edited))
         self.went_by_member = False
         self._members = Members(places, generation, corpus, marks, self) if by_member else None
         self._waiting: deque[tuple[str, str, Cause, bool, bool]] = deque()
         self._done: set[object] = set()
+        self._writers: set[tuple[str, str]] = set()
         self._followed = 0
 
     def step(self) -> bool:
@@ -68,6 +82,11 @@ class Names:
                 self._marks.mark(nodes.SURFACE, cause)
             self._waiting.append((path, name, cause, new, in_part))
 
+    def filled(self, path: str, table: str, writer: str, cause: Cause) -> None:
+        """The table has other entries. The writer does the same whatever it holds."""
+        self._writers.add((writer, table))
+        self.name(path, table, cause)
+
     def revised(self, path: str, statement: ast.stmt, members: list[Pair], cause: Cause) -> None:
         if members and self._members and self._members.changed(path, statement, members, cause):
             self.went_by_member = True
@@ -81,14 +100,50 @@ class Names:
             self.statement(path, statement, cause)
 
     def statement(
-        self, path: str, statement: ast.stmt, cause: Cause, *, registers: bool = False, only_docstring: bool = False
+        self,
+        path: str,
+        statement: ast.stmt,
+        cause: Cause,
+        *,
+        registers: bool = False,
+        only_docstring: bool = False,
+        reading: str = "",
     ) -> None:
-        """It may bind other values now. With `registers`, what its decorators and bases do may have changed too."""
+        """It may bind other values now. With `registers`, what its decorators and bases do may have changed too.
+
+        With `reading`, it is as it was, and only that name in it has another value.
+        """
         guard = statements.guard_of(statement)
         if guard == "main":
             self._marks.mark(nodes.SURFACE + path, cause)
-        if guard or not self.is_first(statement, registers, only_docstring):
+        if guard:
             return
+        if self.is_first(statement, registers):
+            self._rebound(path, statement, cause, registers=registers)
+        part = self._affected_part(path, statement, reading)
+        if self.is_first("touch", statement, only_docstring, part is statement or reading) and statements.may_run_code(
+            part
+        ):
+            self.objects.touched_by(path, part, cause, only_docstring=only_docstring)
+
+    def _affected_part(self, path: str, statement: ast.stmt, name: str) -> ast.stmt:
+        """A function without the quiet decorators that do not use the name: their arguments are made as before."""
+        if not isinstance(statement, FUNCTIONS) or not name.isidentifier():
+            return statement
+
+        def matters(decorator: ast.expr) -> bool:
+            mentions = Mentions.of_statement(path, ast.Expr(decorator))
+            is_named = any(name in used for used in mentions.chains)
+            return is_named or mentions.reads_own_module or statements.is_loud(decorator)
+
+        kept = list(filter(matters, statement.decorator_list))
+        if len(kept) == len(statement.decorator_list):
+            return statement
+        part = copy(statement)
+        part.decorator_list = kept
+        return part
+
+    def _rebound(self, path: str, statement: ast.stmt, cause: Cause, *, registers: bool) -> None:
         if not statements.cannot_fail(statement):
             self.doubts.setdefault(path, cause)
         for name in sorted(statements.binds(statement) - {"*"}):
@@ -102,14 +157,16 @@ class Names:
             self._marks.mark(nodes.LAZINESS, cause.then(f"{path}:{statement.lineno} decides which imports are lazy"))
         has_effect = statements.has_effect(statement)
         module = self._corpus.module(path) if has_effect else None
-        if module and (completed := statements.completed_definition(statement, module.statements)):
-            self.statement(path, completed, cause)
-        elif (
-            has_effect or (registers and statements.may_register(statement)) or statements.registers_unnamed(statement)
+        registers = registers and statements.may_register(statement)
+        completed = statements.completed_definitions(statement, module.statements) if module and not registers else []
+        for definition in completed:
+            self.statement(path, definition, cause)
+        if (
+            (has_effect and not completed)
+            or statements.registers_unnamed(statement)
+            or (registers and not self.objects.follow_registrations(path, statement, cause))
         ):
             self.whole_module(path, cause.then(f"{path}:{statement.lineno} has effects that cannot be named"))
-        if statements.may_run_code(statement):
-            self.objects.touched_by(path, statement, cause, only_docstring=only_docstring)
 
     def export(self, path: str, name: str, cause: Cause, *, new: bool = False, in_part: bool = False) -> None:
         for importer in self._corpus.star_importers(path):
@@ -134,13 +191,20 @@ class Names:
         self.reach(corpus.readers_within(path, name), name, cause, in_part=in_part)
         self.reach(corpus.readers_through_module(path, name), name, cause, in_part=in_part)
         if self.is_first("takers", path, new and private):
-            takers = (reader for reader, lists in corpus.takers(path) if lists or not (new and private))
+            takers = (
+                reader
+                for reader, lists in corpus.takers(path, self._definitions.may_be_module)
+                if lists or not (new and private)
+            )
             self.reach(takers, f"the module {stem(path)} as a value", cause)
         exports = module.exports if (module := corpus.module(path)) else None
         if (not private or b"__all__" in (corpus.text(path) or b"")) if exports is None else name in exports:
             self.export(path, name, cause, new=new, in_part=in_part)
 
-    def reach(self, readers: Iterable[Reader], what: str, cause: Cause, *, in_part: bool = False) -> None:
+    def reach(
+        self, readers: Iterable[Reader], what: str, cause: Cause, *, in_part: bool = False, replaced: bool = False
+    ) -> None:
+        """With `replaced` the name has another object, and the one that it had is left as it was."""
         for reader in readers:
             path, statement, qualname, function, mentions = reader
             is_import = function is None and isinstance(statement, ast.ImportFrom)
@@ -154,9 +218,13 @@ class Names:
                         if alias.name == what:
                             self.name(path, alias.asname or alias.name, reached, in_part=in_part)
                 else:
-                    self.statement(path, statement, reached)
-            else:
+                    self.statement(path, statement, reached, reading=what)
+            elif (f"{path}::{qualname}", what) not in self._writers:
                 self.function(path, statement, qualname, function, cause.then(f"{path}::{qualname} uses {what}"))
+                code = f"{nodes.CODE}{path}::{qualname}"
+                if code not in self.passes_on and not replaced and mentions.may_pass_on(what):
+                    self.passes_on.add(code)
+                    self._marks.fresh.add(nodes.node(code))
                 if what in mentions.hinted and any(map(self._corpus.holding, SEES_HINTS)):
                     self._annotated(path, statement, cause.then(f"{path}::{qualname} is annotated with {what}"))
 
