@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import builtins
 import sys
-from opcode import opmap
+from opcode import opmap, opname
 
 from tausik.selection import nodes
 from tausik.selection.places import LIBRARY, PROJECT, RUNNER, STANDARD, absolute
+from tausik.selection.record.eager import LAZY_IMPORT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ NATIVE_READERS = frozenset(
     | {"tensorflow", "safetensors", "tokenizers", "sentencepiece"}
 )
 _SURVEYORS = frozenset({"dir", "vars", "__dict__", "getmembers", "getmembers_static"})
+# By how many bits each instruction's argument is shifted from the name's index.
+_READS_A_NAME = {"LOAD_GLOBAL": 1, "LOAD_ATTR": 1, "LOAD_NAME": 0, "IMPORT_FROM": 0, "LOAD_FROM_DICT_OR_GLOBALS": 0}
 _module_namespace = vars(type(sys))["__dict__"].__get__  # getattr would wake a lazy module
 
 
@@ -49,6 +52,8 @@ class ImportSensor:
 
         def __import__(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
             __tracebackhide__ = True
+            if fromlist is None and LAZY_IMPORT and "." in name:
+                name = safely(self._as_without_us, name, globals) or name
             try:
                 module = plain_import(name, globals, locals, fromlist, level)
             except BaseException:
@@ -79,6 +84,12 @@ class ImportSensor:
     def find_spec(self, name: str, _path: object = None, _target: object = None) -> None:
         """Last on sys.meta_path, so asked only for modules that nobody else has found."""
         self._sensors.safely(self._failed, name, ())
+
+    def _as_without_us(self, name: str, namespace: Any) -> str:
+        """After `lazy import a.b`, a use of `a` loads only a. Python asks a replaced `__import__` for all of a.b."""
+        top = name.partition(".")[0]
+        is_lazy = type(namespace) is dict and type(namespace.get(top)) is LAZY_IMPORT
+        return top if is_lazy and _name_being_read(self._sensors.caller()) == top else name
 
     def _failed(self, name: str, fromlist: Any) -> None:
         parts = name.split(".")
@@ -148,6 +159,13 @@ class ImportSensor:
 
 def _is_at_import_statement(frame: FrameType) -> bool:
     return frame.f_code.co_code[frame.f_lasti] == opmap["IMPORT_NAME"]
+
+
+def _name_being_read(frame: FrameType) -> str | None:
+    code, at = frame.f_code.co_code, frame.f_lasti
+    index = code[at + 1] + (code[at - 1] << 8 if code[at - 2] == opmap["EXTENDED_ARG"] else 0)
+    shift = _READS_A_NAME.get(opname[code[at]])
+    return None if shift is None else frame.f_code.co_names[index >> shift]
 
 
 def _resolve(name: str, package: str | None, level: int) -> str:
