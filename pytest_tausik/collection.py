@@ -57,6 +57,7 @@ class Collection:
         self._folders: dict[str, str] = {}
         self._passed_over: set[str] = set()
         self._is_whole = not scope.resumes
+        self._has_retried = False
         self._fixture_signatures: dict[int, str] = {}
 
     @pytest.hookimpl(tryfirst=True)
@@ -96,6 +97,8 @@ class Collection:
             return report
         path = self._name(str(collector.path))
         self._preludes.play(collector.session, self._wanted_preludes(), before=path)
+        if self._has_retried:  # more files are likely to fail, and each failure takes long to describe
+            self._import_spared(collector.session, path)
         modules = self._recorder.entered_modules
         already = len(modules)
         self._recorder.begin(file.needs)
@@ -103,6 +106,7 @@ class Collection:
             report = yield
             # An import cycle, say, may work only after the files that plain pytest would have imported first.
             if report.failed and isinstance(collector, pytest.File) and self._import_spared(collector.session, path):
+                self._has_retried = True
                 if path not in self._recorder.loaded:
                     _forget_module(path, self._name)
                 return collector.ihook.pytest_make_collect_report(collector=collector)  # type: ignore[no-any-return]

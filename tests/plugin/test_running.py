@@ -189,3 +189,13 @@ def test_the_many_cases_of_an_unaffected_function_are_not_built(project):
     assert "0 ran, 61 reused" in project.run("-s").summary
     project.edit("rates.py", "return 1", "return 4")
     assert project.run("-s").failed == {"test_many[0]"}
+
+
+def test_only_the_first_file_that_fails_to_collect_is_tried_twice(project):
+    spared = "def test_it(): pass\n"
+    user = "import os\nos.write(2, b'importing\\n')\nimport rates\n" + spared
+    project.write({"rates.py": "", **{f"test_{name}.py": user if name in "bdf" else spared for name in "abcdef"}})
+    project.run("-s").expect()
+    project.write({"rates.py": "1 / 0\n"})
+    run = project.run("-s")
+    assert (run.code, run.text.splitlines().count("importing")) == (2, 4)
