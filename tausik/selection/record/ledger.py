@@ -54,7 +54,7 @@ class Ledger:
     def flush(self, *, rearm: bool) -> None:
         if hits := self._tracer.drain(rearm=rearm):
             self.credit({site.node for site in hits})
-        if lines := self._lines.drain():
+        if lines := self._lines.drain(rearm=rearm):
             self.credit(lines)
 
     def enter(self, site: Site, key: str, frame: FrameType, *, rearm: bool) -> None:

@@ -1,16 +1,16 @@
 """Which lines of a branching function run, so that an edit of one branch can spare the tests that take another.
 
-A line is followed only until it has run a few times, which bounds the cost. After that it is *blurred*: it counts as
-run by all who run its function. A function whose lines are not followed is blurred as a whole.
+A line is reported once in each test, and only until many tests have run it, which bounds the cost. After that it is
+*blurred*: it counts as run by all who run its function. A function whose lines are not followed is blurred as a whole.
 """
 
 from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
-from itertools import repeat
 from opcode import opmap
 from types import CodeType
 
@@ -23,14 +23,17 @@ _LONGEST_CACHE = 1000  # bytes of code, or about 30 lines
 _SUSPENDS = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR  # one test may go on where another has left off
 _JUMPS = bytes(number for name, number in opmap.items() if name.startswith(("POP_JUMP", "FOR_ITER")))
 _HAS_BRANCH = re.compile(b"[" + re.escape(_JUMPS) + b"]").search
+Line = tuple[int, Site]  # its node and its function
 
 
 class Lines:
     def __init__(self, tracer: Tracer) -> None:
         self.blurred: set[int] = set()
         self._tracer = tracer
-        self._ran: list[int] = []
-        self._turns: dict[int, dict[int, Iterator[int]]] = {}  # code -> line number -> its node, while it is rare
+        self._ran: dict[Line, None] = {}
+        self._silenced: set[Site] = set()
+        self._turns = Counter[int]()
+        self._known: dict[int, dict[int, Line]] = {}  # by code, then by line number
         self._functions: dict[int, tuple[str, Source]] = {}
         if sys.version_info >= (3, 12):
             tracer.on_line(self._make_callback(sys.monitoring.DISABLE))
@@ -41,7 +44,7 @@ class Lines:
             return  # it counts as the function that holds it, and an edit of it changes all of that
         if source and nodes.may_have_lines(function) and _has_telling_lines(site.code, source, keeper):
             self._functions[address(site.code)] = (function, source)
-            self._turns.setdefault(address(site.code), {})
+            self._known.setdefault(address(site.code), {})
             if self._tracer.watch_lines(site):
                 return
         self.blur(function)
@@ -50,35 +53,41 @@ class Lines:
         if nodes.may_have_lines(function):
             self.blurred.add(nodes.node(nodes.CODE + function))
 
-    def drain(self) -> list[int]:
+    def drain(self, *, rearm: bool) -> set[int]:
         """The lines that ran since the last call."""
-        ran = self._ran[:]
-        del self._ran[: len(ran)]  # another thread may be appending
+        ran = set()
+        while self._ran:  # another thread may be adding
+            (number, site), _ = self._ran.popitem()
+            ran.add(number)
+            self._silenced.add(site)
+        if ran:
+            self._turns.update(ran)
+            self.blurred.update([number for number in ran if self._turns[number] > _OFTEN])
+        if rearm and self._silenced:
+            silenced, self._silenced = self._silenced, set()
+            self._tracer.rearm_lines(silenced)
         return ran
 
     def forget(self) -> None:
-        self._turns.clear()
+        self._known.clear()
         self._functions.clear()
 
     def _make_callback(self, disable: object) -> Callable[[CodeType, int], object]:
-        turns, note = self._turns, self._ran.append
+        known, blurred, hits = self._known, self.blurred, self._ran
 
-        def ran(code: CodeType, line: int) -> object:
-            try:
-                note(next(turns[address(code)][line]))
-            except KeyError:
-                note(number := self._node(code, line))
-                turns[address(code)][line] = repeat(number, _OFTEN)
-            except StopIteration:
-                self.blurred.add(self._node(code, line))
-                return disable
-            return None
+        def ran(code: CodeType, number: int) -> object:
+            line = known[address(code)].get(number) or self._learn(code, number)
+            if line[0] not in blurred:
+                hits[line] = None  # no call, after which another thread could re-arm the line before it is disabled
+            return disable
 
         return ran
 
-    def _node(self, code: CodeType, line: int) -> int:
+    def _learn(self, code: CodeType, number: int) -> Line:
         function, source = self._functions[address(code)]
-        return nodes.node(nodes.line(function, source.line(line)))
+        line = nodes.node(nodes.line(function, source.line(number))), self._tracer.site(code)
+        self._known[address(code)][number] = line
+        return line
 
 
 def _has_telling_lines(code: CodeType, source: Source, keeper: Keeper | None) -> bool:

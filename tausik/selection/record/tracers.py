@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from _thread import get_ident
+from itertools import starmap
 from opcode import opmap
 
 TYPE_CHECKING = False
@@ -67,6 +68,9 @@ class Tracer:
 
     def rearm(self, sites: Iterable[Site]) -> None:
         raise NotImplementedError
+
+    def rearm_lines(self, sites: Iterable[Site]) -> None:
+        """Undo every DISABLE of their lines."""
 
     def displaced(self, event: str) -> None:
         """Somebody is about to call sys.settrace or sys.setprofile."""
@@ -187,6 +191,13 @@ if sys.version_info >= (3, 12):
                     self._muted.discard(site)
                     arm(tool, site.code, site.line_events)
                     arm(tool, site.code, site.line_events | _CALLS | _EXITS)
+
+        def rearm_lines(self, sites: Iterable[Site]) -> None:
+            steps = []
+            for site in sites:
+                events = _CALLS | (_EXITS * site.wants_exit)
+                steps += [(self._tool, site.code, events), (self._tool, site.code, events | site.line_events)]
+            list(starmap(_monitoring.set_local_events, steps))  # in one go, or another thread could run a line unseen
 
         def stop(self) -> None:
             _monitoring.set_events(self._tool, 0)
