@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from tausik.selection.names import Names
 
 _PLAIN_BASES = frozenset({"object", "Generic", "ABC"})
+_LONGEST_QUOTING = 3
 _DEEPEST = 20  # of bases and re-exports; they may form a cycle
 # The interpreter asks objects for these from C, whose text cannot be searched.
 _IS_ASKED_FROM_C = re.compile(
@@ -139,14 +140,20 @@ class Members:
         for cut in (at for at, letter in enumerate(name) if letter == "_" and name[:at].strip("_")):
             sought += [f"{quote}{name[: cut + 1]}{end}" for quote in "\"'" for end in (quote, "{", "%")]
             sought += [f"{start}{name[cut:]}{quote}" for quote in "\"'" for start in (quote, "}", "%s")]
-        texts = (text for text in self._foreign_texts if any(word.encode() in text for word in _fragments(name)))
+        if _IS_ASKED_FROM_C(name):
+            return True
         pattern = re.compile("|".join(re.escape(word) + r"\b" * (word[0] == ".") for word in sought).encode())
-        return bool(_IS_ASKED_FROM_C(name)) or any(map(pattern.search, texts))
+        margin = len(name) + _LONGEST_QUOTING
+        return any(
+            pattern.search(self._foreign_text, max(found.start() - margin, 0), found.end() + margin)
+            for fragment in _fragments(name)
+            for found in re.finditer(re.escape(fragment.encode()), self._foreign_text)
+        )
 
     @cached_property
-    def _foreign_texts(self) -> list[bytes]:
+    def _foreign_text(self) -> bytes:
         libraries = (nodes.split(key)[1] for key in self._generation.inputs if key.startswith(nodes.LIBRARY))
-        return [self._places.text(name).lower() for name in (*libraries, *self._standard_files())]
+        return b"\n".join(map(self._places.text, (*libraries, *self._standard_files()))).lower()
 
     def _standard_files(self) -> Iterator[str]:
         for name in self._generation.modules:
