@@ -1,4 +1,4 @@
-"""Follow an edit inside a function to the tests that reached the edited lines, and spare its other callers."""
+"""Follow a change inside a function to the tests that reached those lines, and spare its other callers."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import cached_property
 from tausik.selection import nodes
 from tausik.selection.causes import Cause
 from tausik.selection.marks import Marks
-from tausik.selection.stored import Generation, unpack
+from tausik.selection.stored import Generation, pack, unpack
 from tausik.selection.syntax.diff import Diff
 
 
@@ -18,23 +18,41 @@ class Branches:
 
     def note_rewording(self, path: str, diff: Diff) -> None:
         for qualname, versions in diff.blocks.items():
-            lines = (line for blocks in versions for line in blocks.reworded)
-            self.reworded.update(nodes.node(nodes.line(f"{path}::{qualname}", line)) for line in lines)
+            subject = f"{path}::{qualname}"
+            numbers = {nodes.node(nodes.line(subject, line)) for blocks in versions for line in blocks.reworded}
+            self.reworded.update(numbers)
+            for _, cause in self._marks.among(pack(numbers)):
+                self._marks.mark(nodes.CODE + subject, cause)
 
-    def changed(self, path: str, qualname: str, diff: Diff, cause: Cause) -> bool:
-        """False, with nothing marked, if the function has to change as a whole."""
-        subject, entrances = f"{path}::{qualname}", diff.entrances(qualname)
-        if entrances is None or not nodes.may_have_lines(subject):
-            return False
+    def has_lines(self, subject: str) -> bool:
+        return nodes.may_have_lines(subject) and nodes.node(nodes.CODE + subject) not in self._blurred
+
+    def changed(self, subject: str, entrances: set[bytes] | None, cause: Cause) -> list[str]:
+        """The keys that were marked. None are if the function has to change as a whole."""
+        if entrances is None or not self.has_lines(subject):
+            return []
         keys = [nodes.line(subject, line) for line in sorted(entrances)]
-        if not self._blurred.isdisjoint(map(nodes.node, [nodes.CODE + subject, *keys])):
-            return False
-        for key in (*keys, nodes.UNLINED + subject, nodes.WHOLE + path):
+        if any(number in self._blurred or number in self.reworded for number in map(nodes.node, keys)):
+            return []
+        self._unline_keepers(subject)
+        keys.append(nodes.UNLINED + subject)
+        for key in keys:
             self._marks.mark(key, cause)
-        return True
+        return keys
+
+    def _unline_keepers(self, subject: str) -> None:
+        """Not every call of a keeper is followed, so any line of what it was seen to run may be behind its result."""
+        ran, any_line = nodes.node(nodes.CODE + subject), nodes.node(nodes.UNLINED + subject)
+        for key, needs in self._keepers.items():
+            if ran in needs and any_line not in needs:
+                needs.add(any_line)
+                self._generation.scopes[key] += pack([any_line])
+
+    @cached_property
+    def _keepers(self) -> dict[str, set[int]]:
+        scopes = self._generation.scopes
+        return {key: set(unpack(needs)) for key, needs in scopes.items() if key.startswith(nodes.KEEPER)}
 
     @cached_property
     def _blurred(self) -> set[int]:
-        """Not every call of a keeper is followed, so any line of what it was seen to run may be behind its result."""
-        kept = (needs for key, needs in self._generation.scopes.items() if key.startswith(nodes.KEEPER))
-        return set(self._generation.blurred).union(*map(unpack, kept))
+        return set(self._generation.blurred)

@@ -49,12 +49,13 @@ class Impact:
         self._edited: set[str] = set()
         self._disturbed: set[str] = set()
         self._precedence = Precedence(generation, self._corpus, self._disturbed, self._imported)
+        self.branches, self._by_line = Branches(generation, self.marks), by_line
+        branches = self.branches if by_line else None
         self._names = Names(
-            places, generation, self._corpus, self.marks, self._definitions, self._edited, by_member=by_member
+            places, generation, self._corpus, self.marks, self._definitions, self._edited, branches, by_member=by_member
         )
         self.lazy = LazyImports(generation, self._corpus, self.marks, self._names)
         self._reread: dict[str, int] = {}  # from which statement on
-        self.branches, self._by_line = Branches(generation, self.marks), by_line
 
     @property
     def doubts(self) -> dict[str, Cause]:
@@ -141,7 +142,8 @@ class Impact:
 
     def _only_acts_later(self, need: str) -> bool:
         """A function that ran before the edited modules did as it always has. What it handed out may change since."""
-        return need.startswith(nodes.CODE) and need not in self._names.passes_on and not self.lazy.is_in_use
+        is_code = need.startswith((nodes.CODE, nodes.LINE, nodes.UNLINED))
+        return is_code and need not in self._names.passes_on and not self.lazy.is_in_use
 
     def _is_kept_before(self, keeper: str, needs: bytes) -> bool:
         return all(self._only_acts_later(need) for need, _ in self.marks.among(needs)) and self._precedence.is_before(
@@ -222,9 +224,7 @@ class Impact:
         self._definitions.note_removed(path, old, diff.removed)
         for statement, qualname, function in diff.bodies:
             cause = fact(f"the body of {path}::{qualname} changed")
-            by_line = self._by_line and not statements.is_compiled(function)
-            if not (by_line and self.branches.changed(path, qualname, diff, cause)):
-                names.function(path, statement, qualname, function, cause)
+            names.function(path, statement, qualname, function, cause, diff.entrances(qualname))
         for name, write in diff.writes(is_test_code=path in self._generation.files or "conftest" in path):
             names.objects.written(path, name, write, change_of(nodes.SOURCE + path))
         for qualname in diff.test_methods:

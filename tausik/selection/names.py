@@ -9,6 +9,7 @@ from collections.abc import Iterable, Set
 from copy import copy
 
 from tausik.selection import nodes
+from tausik.selection.branches import Branches
 from tausik.selection.causes import Cause
 from tausik.selection.definitions import Definitions
 from tausik.selection.marks import Marks
@@ -19,6 +20,7 @@ from tausik.selection.record.laziness import SETTERS
 from tausik.selection.registrations import Registrations
 from tausik.selection.stored import Generation
 from tausik.selection.syntax import statements
+from tausik.selection.syntax.blocks import entrances_to
 from tausik.selection.syntax.classes import SEES_HINTS
 from tausik.selection.syntax.corpus import Corpus, Reader
 from tausik.selection.syntax.diff import Pair
@@ -42,12 +44,14 @@ class Names:
         marks: Marks,
         definitions: Definitions,
         edited: Set[str],
+        branches: Branches | None,
         *,
         by_member: bool,
     ) -> None:
         self.doubts: dict[str, Cause] = {}  # modules whose import may now fail
         self.passes_on: set[str] = set()  # code that may hand a changed object to its caller
         self._corpus, self._marks, self._definitions = corpus, marks, definitions
+        self._branches = branches
         self.objects = Objects(generation, corpus, marks, self, Registrations(definitions, edited))
         self.went_by_member = False
         self._members = Members(places, generation, corpus, marks, self) if by_member else None
@@ -93,11 +97,18 @@ class Names:
         else:
             self.statement(path, statement, cause)
 
-    def function(self, path: str, statement: ast.stmt, qualname: str, function: Function, cause: Cause) -> None:
-        self._marks.mark(f"{nodes.CODE}{path}::{qualname}", cause)
+    def function(
+        self, path: str, statement: ast.stmt, qualname: str, function: Function, cause: Cause, lines: set[bytes] | None
+    ) -> list[str]:
+        """Calls that get to one of the lines may differ; with no lines, all may. Returns the keys that say so."""
+        subject, is_compiled = f"{path}::{qualname}", statements.is_compiled(function)
+        keys = self._branches.changed(subject, lines, cause) if self._branches and not is_compiled else []
+        if not keys:
+            self._marks.mark(nodes.CODE + subject, cause)
         self._marks.mark(nodes.WHOLE + path, cause)
-        if statements.is_compiled(function):
+        if is_compiled:
             self.statement(path, statement, cause)
+        return keys or [nodes.CODE + subject]
 
     def statement(
         self,
@@ -220,13 +231,20 @@ class Names:
                 else:
                     self.statement(path, statement, reached, reading=what)
             elif (f"{path}::{qualname}", what) not in self._writers:
-                self.function(path, statement, qualname, function, cause.then(f"{path}::{qualname} uses {what}"))
-                code = f"{nodes.CODE}{path}::{qualname}"
-                if code not in self.passes_on and not replaced and mentions.may_pass_on(what):
-                    self.passes_on.add(code)
-                    self._marks.fresh.add(nodes.node(code))
+                reached = cause.then(f"{path}::{qualname} uses {what}")
+                keys = self.function(path, statement, qualname, function, reached, self._lines_using(reader, what))
+                if not self.passes_on.issuperset(keys) and not replaced and mentions.may_pass_on(what):
+                    self.passes_on.update(keys)
+                    self._marks.fresh.update(map(nodes.node, keys))
                 if what in mentions.hinted and any(map(self._corpus.holding, SEES_HINTS)):
                     self._annotated(path, statement, cause.then(f"{path}::{qualname} is annotated with {what}"))
+
+    def _lines_using(self, reader: Reader, what: str) -> set[bytes] | None:
+        path, _, qualname, function, mentions = reader
+        is_spelled = what.isidentifier() and what not in mentions.hinted and not mentions.reads_own_module
+        if not (is_spelled and function and self._branches and self._branches.has_lines(f"{path}::{qualname}")):
+            return None
+        return entrances_to(what, module, function) if (module := self._corpus.module(path)) else None
 
     def _annotated(self, path: str, statement: ast.stmt, cause: Cause) -> None:
         """Only the code that reads annotations can tell, so a class need not change for one of its methods'."""

@@ -5,6 +5,7 @@ import itertools
 import os
 import random
 import sys
+import textwrap
 from contextlib import suppress
 
 import pytest
@@ -16,7 +17,8 @@ from tausik.selection.marks import Marks
 from tausik.selection.record.keepers import Source
 from tausik.selection.record.lines import Lines
 from tausik.selection.record.tracers import BestTracer
-from tausik.selection.stored import Generation, pack
+from tausik.selection.stored import Generation, pack, unpack
+from tausik.selection.syntax.blocks import entrances_to
 from tausik.selection.syntax.diff import Diff
 from tausik.selection.syntax.module import Module
 
@@ -82,10 +84,10 @@ def compiling(make):
                 return text
 
 
-def observe(text, calls):
+def observe(text, calls, x="X"):
     """Each call's behaviour and lines, and what was blurred."""
     said, seen = [], {}
-    namespace = {"log": lambda *values: said.append(repr(values)), "suppress": suppress, "x": "X", "y": "Y"}
+    namespace = {"log": lambda *values: said.append(repr(values)), "suppress": suppress, "x": x, "y": "Y"}
     exec(compile(text, "m.py", "exec"), namespace)
     function = namespace["f"]
     tracer = BestTracer(lambda site, _: lines.follow(site, FUNCTION, Source(text.encode())), lambda *_: None)
@@ -99,7 +101,10 @@ def observe(text, calls):
                 said.append("a generator" if hasattr(result, "send") else result)
             except Exception as error:
                 said.append(isinstance(error, NameError) or type(error))
-            seen[call] = ([*said, repr(namespace.get("y"))], pack([nodes.node(nodes.CODE + FUNCTION), *lines.drain()]))
+            seen[call] = (
+                [*said, repr(namespace.get("y"))],
+                pack([nodes.node(nodes.CODE + FUNCTION), *lines.drain(rearm=True)]),
+            )
             said.clear()
             tracer.drain()
     finally:
@@ -121,7 +126,7 @@ def test_a_spared_call_behaves_as_before_through_a_series_of_edits():
             branches.note_rewording("m.py", diff)
             has_new_body = any(qualname == "f" for _, qualname, _ in diff.bodies)
             is_whole = diff.revised or diff.redocumented or diff.added or diff.removed
-            if is_whole or (has_new_body and not branches.changed("m.py", "f", diff, fact("an edit"))):
+            if is_whole or (has_new_body and not branches.changed(FUNCTION, diff.entrances("f"), fact("an edit"))):
                 marks.mark(nodes.CODE + FUNCTION, fact("an edit"))
             generation.blur(branches.reworded)
             selected = [call for call in CALLS if marks.touches(results[call][1])]
@@ -134,6 +139,53 @@ def test_a_spared_call_behaves_as_before_through_a_series_of_edits():
                 results, blurred = observe(text, CALLS)
             spared, rerun = spared + has_new_body * (len(CALLS) - len(selected)), rerun + len(selected)
     assert spared > rerun / 3 > 0
+
+
+def test_a_call_that_is_spared_a_changed_name_does_not_notice_it():
+    spared = noticed = 0
+    for seed in range(150 * int(os.environ.get("FUZZ_SCALE", "1"))):
+        rng, generation, marks = random.Random(seed), Generation.empty({}), Marks()
+        text = compiling(lambda rng=rng: drawn(rng).replace("for x", "for y").replace("log(y)", "assert x == 'X'"))
+        (before, blurred), (after, _) = observe(text, CALLS), observe(text, CALLS, x="another")
+        generation.blur(blurred)
+        module = Module(text.encode())
+        entrances = entrances_to("x", module, module.statements[0])
+        if Branches(generation, marks).changed(FUNCTION, entrances, fact("an edit")):
+            unselected = [call for call in CALLS if not marks.touches(before[call][1])]
+            assert [call for call in unselected if before[call][0] != after[call][0]] == [], text
+            spared += len(unselected)
+            noticed += sum(before[call][0] != after[call][0] for call in CALLS)
+    assert min(spared, noticed) > 100
+
+
+@pytest.mark.parametrize(
+    ("body", "entrances"),
+    [
+        ("if a:\n    return LIMIT", {"return LIMIT"}),
+        ("if a:\n    return config.LIMIT", {"return config.LIMIT"}),
+        ("if a:\n    return getattr(config, 'LIMIT')", {"return getattr(config, 'LIMIT')"}),
+        ("if a:\n    from config import LIMIT as b\nb()", {"from config import LIMIT as b"}),
+        ("if a:\n    b()\n    assert LIMIT", {"b()"}),
+        ("if a:\n    def g(b=LIMIT):\n        pass", {"def g(b=LIMIT):"}),
+        ("try:\n    a()\nexcept LIMIT:\n    b()", {"try:"}),
+        ("match a:\n    case LIMIT():\n        b()", {"match a:"}),
+        ("'Up to LIMIT.'\nif a:\n    LIMIT()\nUNLIMITED()", {"LIMIT()"}),
+        ("if a:\n    return lambda: LIMIT", None),
+        ("assert LIMIT\nif a:\n    LIMIT()", None),
+    ],
+)
+def test_where_a_call_gets_to_a_name(body, entrances):
+    module = Module(f"def f(a):\n{textwrap.indent(body, '    ')}\n".encode())
+    assert entrances_to("LIMIT", module, module.statements[0]) == (entrances and {line.encode() for line in entrances})
+
+
+def test_a_line_is_blurred_by_many_calls_and_not_by_one_long_loop():
+    text = "def f(a, b, c):\n    for _ in range(a):\n        log(a)\n"
+    in_loop = nodes.node(nodes.line(FUNCTION, b"log(a)"))
+    seen, blurred = observe(text, [(1000, 0, 0), (0, 0, 0), (1000, 1, 0)])
+    assert [in_loop in unpack(needs) for _, needs in seen.values()] == [True, False, True]
+    assert in_loop not in blurred
+    assert in_loop in observe(text, [(1, b, 0) for b in range(300)])[1]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Where control enters the edited parts of a function. A call that runs none of those lines does as it did before."""
+"""Where control enters the affected parts of a function. A call that runs none of those lines does as it did before."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from tausik.selection.syntax.module import FUNCTIONS, Function, Module, all_statements, parameters, start_line
 from tausik.selection.syntax.shapes import align, fields, shape
+from tausik.selection.syntax.statements import is_docstring
 
 _DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 _BLOCKS = ("body", "orelse", "finalbody")
@@ -39,8 +40,7 @@ class BlockDiff:
             elif old[before] or new[after]:
                 self._edited.update(old[before], new[after])
                 # What is put in is reached when the statement after it would have been, or else one before it.
-                nearest = (*old[before.start : before.start + 1], *reversed(old[: before.start]), holder)
-                entrance = next((one for one in nearest if one and _always_traced(one)), None)
+                entrance = _entrance(old[: before.start + 1], holder)
                 self._is_confined &= entrance is not None
                 self._entrances.update(_head(self._modules[0], entrance) if entrance else ())
 
@@ -63,6 +63,45 @@ class BlockDiff:
         in_doubt = set(_bound(edited)) - (_surely_local(old) & _surely_local(new))
         rest = (node for node in ast.walk(old) if node not in edited)
         return bool(in_doubt) and any(not in_doubt.isdisjoint(_named(node)) for node in rest)
+
+
+def entrances_to(word: str, module: Module, function: Function) -> set[bytes] | None:
+    """The lines by which a call gets to a use of the word. None if it may matter to any call."""
+    found = list(_entrances_to(word, function.body, None))
+    if not found or None in found:
+        return None
+    return {line for entrance in found if entrance for line in _head(module, entrance)}
+
+
+def _entrances_to(word: str, block: list[ast.stmt], holder: ast.stmt | None) -> Iterator[ast.stmt | None]:
+    for at, statement in enumerate(block):
+        own = [] if is_docstring(statement) else list(_outside_blocks(statement))
+        if any(_spells(node, word) for node in own):
+            has_lambda = any(isinstance(node, ast.Lambda) for node in own)
+            yield None if has_lambda else _entrance(block[: at + 1], holder)
+        for inner in _blocks(statement):
+            yield from _entrances_to(word, inner, statement)
+
+
+def _outside_blocks(statement: ast.stmt) -> Iterator[ast.AST]:
+    waiting: list[ast.AST] = [statement]
+    for node in waiting:
+        yield node
+        children = ast.iter_child_nodes(node)
+        waiting += (one for one in children if isinstance(statement, _DEFINITIONS) or not isinstance(one, ast.stmt))
+
+
+def _spells(node: ast.AST, word: str) -> bool:
+    if isinstance(node, ast.Name):
+        return node.id == word
+    if isinstance(node, ast.Attribute):
+        return node.attr == word
+    return any(isinstance(value, str) and word in value for _, value in ast.iter_fields(node))
+
+
+def _entrance(up_to: list[ast.stmt], holder: ast.stmt | None) -> ast.stmt | None:
+    """The nearest statement that is seen to run before the last of these does."""
+    return next((one for one in (*reversed(up_to), holder) if one and _always_traced(one)), None)
 
 
 def _blocks(statement: ast.stmt) -> list[list[ast.stmt]]:
