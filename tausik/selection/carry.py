@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from tausik.selection.fingerprints import ABSENT, Fingerprints
 from tausik.selection.index import Index
 from tausik.selection.marks import Marks
 from tausik.selection.places import Places
+from tausik.selection.remainder import Remainder
 from tausik.selection.stored import PENDING, REUSABLE, FileRecord, Generation, merge, unpack
 
 if TYPE_CHECKING:
@@ -37,11 +38,10 @@ class Carried:
 
         with _no_collections():
             impact = Impact(places, self.generation, now, self._index.source, by_member=True, by_line=True)
-            impact.spread(changed)
+            share_reached = self._analyse(impact, changed)
             # Code that looks members up by computed names may have more tests than the class itself.
-            if (other := impact.by_whole_classes()) and (share := self._share_reached(impact)) > _FEW:
-                other.spread(changed)
-                impact = other if self._share_reached(other) <= share else impact
+            if (other := impact.by_whole_classes()) and (share := share_reached()) > _FEW:
+                impact = other if self._analyse(other, changed)() <= share else impact
         self.everything, self.marks = impact.everything, impact.marks
         if self.everything:
             return
@@ -58,17 +58,11 @@ class Carried:
             else:
                 del inputs[key]
 
-    def _share_reached(self, impact: Impact) -> float:
-        if impact.everything:
-            return math.inf
-        reached = total = 0
-        for summary in self.generation.files.values():
-            total += max((reusable + pending for reusable, _, pending, _ in summary[3].values()), default=0)
-            if impact.marks.touches(summary[1]):
-                record = self._index.record(summary)
-                whole = impact.marks.touches(record.needs)
-                reached += sum(whole or impact.marks.touches(result.needs) for result in record.tests.values())
-        return reached / max(total, 1)
+    def _analyse(self, impact: Impact, changed: list[str]) -> Callable[[], float]:
+        """Returns how to tell the share of the results that it has reached."""
+        remainder = Remainder(self._index, self.generation, impact.marks)
+        impact.spread(changed, remainder.why_give_up)
+        return lambda: math.inf if impact.everything else remainder.share_reached()
 
     def drop(self, marks: Marks) -> None:
         files = self.generation.files

@@ -48,14 +48,17 @@ class Impact:
         self._definitions = Definitions(self._corpus, generation.modules)
         self._edited: set[str] = set()
         self._disturbed: set[str] = set()
-        self._precedence = Precedence(generation, self._corpus, self._disturbed, self._imported)
         self.branches, self._by_line = Branches(generation, self.marks), by_line
         branches = self.branches if by_line else None
         self._names = Names(
             places, generation, self._corpus, self.marks, self._definitions, self._edited, branches, by_member=by_member
         )
+        self._precedence = Precedence(
+            generation, self._corpus, self._names.loaded_first, self._disturbed, self._imported
+        )
         self.lazy = LazyImports(generation, self._corpus, self.marks, self._names)
         self._reread: dict[str, int] = {}  # from which statement on
+        self._gives_up: Callable[[], Cause | None] = lambda: None
 
     @property
     def doubts(self) -> dict[str, Cause]:
@@ -69,7 +72,9 @@ class Impact:
             self._places, self._generation, self._now, self._old_text, by_line=self._by_line, corpus=self._corpus
         )
 
-    def spread(self, changed: list[str]) -> None:
+    def spread(self, changed: list[str], gives_up: Callable[[], Cause | None] = lambda: None) -> None:
+        """`gives_up` is asked between steps, and may say why everything should run."""
+        self._gives_up = gives_up
         inputs = self._generation.inputs
         self._edited.update(subject for kind, subject in map(nodes.split, changed) if kind == nodes.SOURCE)
         for key in changed:
@@ -84,19 +89,19 @@ class Impact:
         shared = (subject for kind, subject in readers if kind in (nodes.IMPORT, nodes.KEEPER))
         self._disturbed.update(self._edited, (subject.partition("::")[0] for subject in shared))
         for key in filter(lambda key: key.startswith(nodes.SOURCE), changed):
-            if self._reaches_session():
+            if self._is_total():
                 return
             self._source_changed(nodes.split(key)[1], inputs[key], self._now[key])
         self.lazy.follow_doubts()
-        while (self.marks.fresh or self._names.step()) and not self._reaches_session():
+        while (self.marks.fresh or self._names.step()) and not self._is_total():
             while self._names.step():
-                if self._reaches_session():
+                if self._is_total():
                     return
             self._pass_on()
             self.lazy.follow_doubts()
-        self._reaches_session()
+        self._is_total()
 
-    def _reaches_session(self) -> bool:
+    def _is_total(self) -> bool:
         session = self._generation.scopes.get(nodes.SESSION, b"")
         if self.everything is None and self.marks.touches(session):
             self.everything = self.marks.explain("the whole session", session)
@@ -104,16 +109,12 @@ class Impact:
             self.everything = self.marks.explain("the whole session", self._first_imports)
         if self.everything is None and nodes.LAZINESS in self.marks:
             self.everything = self.marks.causes[nodes.node(nodes.LAZINESS)][1]
+        self.everything = self.everything or self._gives_up()
         return self.everything is not None
 
     @cached_property
-    def _loaded_first(self) -> set[str]:
-        """Before any test file: by a conftest file or a plugin."""
-        return self._generation.imported_by([nodes.SESSION])
-
-    @cached_property
     def _first_imports(self) -> bytes:
-        return pack(nodes.node(nodes.IMPORT + path) for path in self._loaded_first)
+        return pack(nodes.node(nodes.IMPORT + path) for path in self._names.loaded_first)
 
     def _pass_on(self) -> None:
         """Shared work that depends on something affected is affected too."""
@@ -122,7 +123,7 @@ class Impact:
         for key, needs in self._generation.scopes.items():
             if fresh.isdisjoint(unpack(needs)):
                 continue
-            if self._reaches_session():
+            if self._is_total():
                 return
             kind, subject = nodes.split(key)
             if kind == nodes.IMPORT:
@@ -231,6 +232,8 @@ class Impact:
             for key in (f"{nodes.CODE}{path}::{qualname}", nodes.MEMBERS + path):
                 self.marks.mark(key, fact(f"{path}::{qualname} changed"))
         for statement in diff.revised:
+            if self._is_total():
+                return
             names.revised(path, statement, diff.members.get(statement, []), _edit_of(path, statement, "changed"))
         for statement in diff.redocumented:
             names.statement(path, statement, _edit_of(path, statement, "has a new docstring"), only_docstring=True)
@@ -295,7 +298,7 @@ class Impact:
             if (
                 name in before
                 or target is None
-                or (target and target not in self._loaded_first and not self._is_quiet(target, {path}))
+                or (target and target not in self._names.loaded_first and not self._is_quiet(target, {path}))
             ):
                 self._names.whole_module(path, cause)
                 self._names.objects.registered_by(target or "", cause)

@@ -74,7 +74,7 @@ class LazyImports:
                 cause = fact(f"{path} loads {'.'.join(source)} at another time")
                 self._moved(path, source, cause)
                 # Even with no effects: a test may check what importing the module loads.
-                if not qualname and not self._loaded_first.issuperset(self._files_of(source) or {""}):
+                if not qualname and not self._names.loaded_first.issuperset(self._files_of(source) or {""}):
                     self._names.whole_module(path, cause)
         for qualname, owner, name in sorted(read[0] ^ read[1]):
             for source in self._sources_behind(owner, name) if owner else ():
@@ -85,7 +85,7 @@ class LazyImports:
     def _moved(self, path: str, source: Dotted, cause: Cause) -> bool:
         """What the module and its own imports register may be there sooner, later or never. False if nothing."""
         moved = self._generation.imported_by(nodes.IMPORT + file for file in self._files_of(source))
-        moved -= {path} if path in self._loaded_first else {path, *self._loaded_first}
+        moved -= {path} if path in self._names.loaded_first else {path, *self._names.loaded_first}
         effects = {file: self._effects_of(file) for file in sorted(moved) if not _is_above(file, path)}
         for file in filter(partial(self._names.is_first, "moved"), effects):
             self._names.objects.registered_by(file, cause)
@@ -164,10 +164,6 @@ class LazyImports:
             for number in unpack(needs) if key.startswith(nodes.IMPORT) else ():
                 importers[number].append(nodes.split(key)[1])
         return importers
-
-    @cached_property
-    def _loaded_first(self) -> set[str]:
-        return self._generation.imported_by([nodes.SESSION])
 
     @cached_property
     def _loaded_by_collection(self) -> set[str]:

@@ -52,6 +52,7 @@ class Names:
         self.passes_on: set[str] = set()  # code that may hand a changed object to its caller
         self._corpus, self._marks, self._definitions = corpus, marks, definitions
         self._branches = branches
+        self.loaded_first = generation.imported_by([nodes.SESSION])  # by a conftest file or a plugin
         self.objects = Objects(generation, corpus, marks, self, Registrations(definitions, edited))
         self.went_by_member = False
         self._members = Members(places, generation, corpus, marks, self) if by_member else None

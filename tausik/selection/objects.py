@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from tausik.selection import nodes
@@ -66,15 +66,11 @@ class Objects:
         called = nodes.node(nodes.CODE + function)
         for key, needs in self._generation.scopes.items():
             kind, path = nodes.split(key)
-            if kind == nodes.IMPORT and path not in self._loaded_first and called in unpack(needs):
+            if kind == nodes.IMPORT and path not in self._names.loaded_first and called in unpack(needs):
                 self._names.doubts.setdefault(path, cause)
             elif kind == nodes.FIXTURE and called in unpack(needs):
                 self._marks.mark(key, cause)
         self._marks.contain(nodes.CODE + function, cause)
-
-    @cached_property
-    def _loaded_first(self) -> set[str]:
-        return self._generation.imported_by([nodes.SESSION])
 
     def written(self, path: str, name: Chain, write: ast.AST, cause: Cause) -> None:
         if "environ" in name:

@@ -66,18 +66,21 @@ class Plan:
         if sources and len(sources) == sum(key.startswith(nodes.SOURCE) for key in best.inputs):
             self.start_over(context, fact("the cache is of another project: none of its files is here"))
             return
-        self.stored_sources = set(best.inputs.values())
+        edited = [key for key in best.changed if key.startswith((nodes.SOURCE, nodes.FILE))]
+        undone = [other for other in others if any(other.inputs.get(key) == self.now[key] for key in edited)]
+        spares = ((other, self._carry(other)) for other in undone[:_MOST_BORROWED])
+        usable = (pair for pair in spares if not pair[1].everything)
         self._carried = self._carry(best)
+        if self._carried.everything:
+            best, self._carried = next(usable, (best, self._carried))
+        self.stored_sources = set(best.inputs.values())
         self.is_stored = not best.changed
         self.promote = best.number if best.number != heads[0][0] else None
         if self._carried.everything:
             self.start_over(context, self._carried.everything)
         elif self._carried.dropped:
-            edited = [key for key in best.changed if key.startswith((nodes.SOURCE, nodes.FILE))]
-            undone = [other for other in others if any(other.inputs.get(key) == self.now[key] for key in edited)]
-            for other in undone[:_MOST_BORROWED]:
-                if not (spare := self._carry(other)).everything:
-                    self._carried.borrow(spare)
+            for _, spare in usable:
+                self._carried.borrow(spare)
 
     def record(self, path: str) -> FileRecord | None:
         summary = self.generation.files.get(path)

@@ -24,10 +24,13 @@ _UNREAD_IMPORTS = (nodes.HANDLE, nodes.SURFACE)
 
 
 class Precedence:
-    """`disturbed` are the modules that were edited, or whose import read something that has changed."""
+    """The `first` modules load before any test file. The `disturbed` were edited, or read something that changed."""
 
-    def __init__(self, generation: Generation, corpus: Corpus, disturbed: Set[str], imported: Imported) -> None:
+    def __init__(
+        self, generation: Generation, corpus: Corpus, first: Set[str], disturbed: Set[str], imported: Imported
+    ) -> None:
         self._generation, self._corpus, self._disturbed, self._imported = generation, corpus, disturbed, imported
+        self._first = first
         self._imports = {
             nodes.node(key): nodes.split(key)[1] for key in generation.scopes if key.startswith(nodes.IMPORT)
         }
@@ -63,12 +66,11 @@ class Precedence:
 
     @cached_property
     def _over(self) -> dict[str, int]:
-        first = self._generation.imported_by([nodes.SESSION])
         over: dict[str, int] = {}
         for package in sorted({package for path in self._disturbed for package in self._packages_above(path)}):
             inside = {path for path in self._disturbed if package in self._packages_above(path)}
             others = self._disturbed - inside
-            if not others or (package in first and others.isdisjoint(first)):
+            if not others or (package in self._first and others.isdisjoint(self._first)):
                 over = self._over_in(package) | over
         return over
 
