@@ -9,9 +9,10 @@ import pytest
 
 from pytest_tausik import summary
 from pytest_tausik.collection import Guard
-from pytest_tausik.debugger import drop_debugger
+from pytest_tausik.debugger import delay_debugger, drop_debugger
 from pytest_tausik.failures import message_of
 from pytest_tausik.gates import gates_of
+from pytest_tausik.nodeids import spare_node_ids
 from pytest_tausik.options import Scope, context_of, coverage_threshold, machine, runs_as_module
 from tausik.config.settings import Settings
 from tausik.errors import TausikError, describe
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from tausik.proof.beside import Beside
 
 _MOST_MESSAGES = 100
-_WORTH_WORKERS = 2.0  # seconds of tests; each worker has to start pytest and import the project
+_SHORT = 2.0  # seconds of tests: not worth workers, which each have to start pytest and import the project
 
 
 class Controller:
@@ -70,11 +71,8 @@ class Controller:
         self.orders = self._choose_orders(settings)
         if shard := self._config.option.tausik_shard:
             self.share = Share(shard[0], shard[1], plan.timings(lambda path: not self.orders.spares(path)))
-        workers = getattr(self._config.option, "numprocesses", None)
-        if self.orders.is_idle or (workers in ("auto", "logical") and self.orders.cost() < _WORTH_WORKERS):
-            self._config.option.numprocesses = 0
-        if self.orders.is_idle:
-            drop_debugger(self._config)
+        if self.orders.cost() < _SHORT:
+            self._travel_light()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -146,6 +144,13 @@ class Controller:
             self.plan.index.discard()
             return f"the results could not be stored in {self._config.rootpath / HOME_NAME} ({describe(error)})"
         return None
+
+    def _travel_light(self) -> None:
+        config, is_idle = self._config, self.orders.is_idle
+        if is_idle or getattr(config.option, "numprocesses", None) in ("auto", "logical"):
+            config.option.numprocesses = 0
+        (drop_debugger if is_idle else delay_debugger)(config)
+        spare_node_ids(config)
 
     def _hear_gates(self, gates: Beside, session: pytest.Session) -> None:
         from tausik.proof.beside import could_not_run

@@ -1,5 +1,6 @@
 """Beside pytest's own options."""
 
+import json
 from xml.etree import ElementTree
 
 import pytest
@@ -35,6 +36,28 @@ def test_a_breakpoint_stops_in_the_test_and_what_runs_after_it_is_recorded(shop)
     shop.spoil("shop/shipping.py", 499)
     shop.spoil("shop/tax.py", 5)
     assert "2 failed" in shop.run(stdin=commands).text
+
+
+@pytest.mark.parametrize("stop", ["breakpoint()", "__import__('pytest').set_trace()"])
+def test_a_short_run_loads_the_debugger_only_when_a_test_stops(shop, stop):
+    shop.configure("addopts =")
+    shop.write({"conftest.py": "import sys\n\n\ndef pytest_unconfigure():\n    print('pdb:', 'pdb' in sys.modules)\n"})
+    shop.run().expect()
+    shop.rewrite("shop/tax.py", 5)
+    assert "pdb: False" in shop.run().expect(ran={"test_food"}).text
+    shop.edit("tests/test_shipping.py", "    assert fee()", f"    mark = 21\n    {stop}\n    assert fee()")
+    run = shop.run(stdin="p mark * 2\ncontinue\n")
+    assert (run.code, "(Pdb) 42" in run.text) == (0, True)
+
+
+def test_a_short_run_adds_to_the_tests_that_new_first_knows(shop):
+    shop.run().expect()
+    known = shop.root / ".pytest_cache/v/cache/nodeids"
+    before = json.loads(known.read_text())
+    shop.append("tests/test_tax.py", "\n\ndef test_new():\n    pass\n")
+    shop.run().expect(ran={"test_new"})
+    shop.run().expect(ran=())
+    assert json.loads(known.read_text()) == sorted([*before, "tests/test_tax.py::test_new"])
 
 
 def test_last_failed_runs_the_failures_and_leaves_the_rest_pending(recorded):
