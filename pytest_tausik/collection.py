@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import posixpath
 import sys
 from collections.abc import Callable, Generator, Iterator
@@ -13,6 +12,7 @@ from typing import Any
 
 import pytest
 
+from pytest_tausik import garbage
 from pytest_tausik.options import Scope
 from pytest_tausik.preludes import Preludes
 from tausik.config.settings import Settings
@@ -67,7 +67,8 @@ class Collection:
         if not self.orders.is_idle:
             return None
         self._passed_over.update(self.orders.walk[0], self.orders.walk[1])
-        gc.freeze()  # no test will make garbage, so spare the exit its passes over the whole project
+        with self._guard():
+            garbage.freeze()  # no test will make any, so spare pytest its passes over the whole project
         session.perform_collect([])
         return True
 
@@ -121,10 +122,10 @@ class Collection:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[pytest.Item] | None:
+        file = self._files.get(path := self._path_of(collector))
+        if file is None or file.spared_functions == {}:
+            return None
         with self._guard():
-            path = self._path_of(collector)
-            if (file := self._files.get(path)) is None:
-                return None
             if file.spared_functions is None:
                 file.spared_functions = self.orders.spared_functions(path)
             if counts := file.spared_functions.pop(f"{collector.nodeid}::{name}", None):

@@ -132,3 +132,28 @@ def test_a_failure_is_shown_without_our_frames(project):
     )
     assert len(without) >= 6
     assert under == without
+
+
+LEFT_OPEN = {
+    "a file": "held = open('left.txt', 'w')\nheld.write('done')\n",
+    "__del__": "class Held:\n    def __del__(self, open=open):\n        open('left.txt', 'w').write('done')\n"
+    "held = Held()\n",
+    "a generator": "def hold(open=open):\n    try:\n        yield\n    finally:\n"
+    "        open('left.txt', 'w').write('done')\nheld = hold()\nnext(held)\n",
+}
+
+
+@pytest.mark.parametrize("text", LEFT_OPEN.values(), ids=LEFT_OPEN)
+def test_what_a_module_leaves_open_is_finalized_at_exit(project, text):
+    project.write(
+        {
+            "journal.py": text + "def helper():\n    pass\n",
+            "conftest.py": "from journal import helper\n",
+            "test_a.py": "def test_a():\n    pass\n",
+        }
+    )
+    left = project.root / "left.txt"
+    for run, ran in ((project.plain, {"test_a"}), (project.run, {"test_a"}), (project.run, ())):
+        left.write_text("")
+        run().expect(ran=ran)
+        assert left.read_text() == "done"

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 import sys
 from array import array
+from bisect import bisect
 from contextvars import ContextVar
 from inspect import CO_ASYNC_GENERATOR, CO_GENERATOR
 from itertools import accumulate
@@ -42,7 +43,6 @@ _SETATTR = re.compile(rf"setattr(?:__)?\(\s*({_CHAIN}),")
 _DECLARED = re.compile(r"^\s*(?:global|nonlocal) ([\w, ]+)", re.MULTILINE)
 _ALIAS = re.compile(rf"\n[ \t]*(\w+) = ({_CHAIN}?)(?:\.get\(.*|\.setdefault\(.*|\[.*\])?(?=\n)")
 _CACHING_DECORATOR = re.compile(rf"\s*@[\w.]*?({_CACHING})", re.IGNORECASE).match
-_MAY_CACHE = re.compile(rb"[cC]ach|memo").search
 _CACHING_CALL = re.compile(rf"= *[\w.]*?{_CACHING}(?:\([^()\n]*\))?\((?:\w+\.)*(\w+)[,)]", re.IGNORECASE)
 _IS_SET_UP = re.compile(r"set_?up|tear_?down", re.IGNORECASE).match
 _LOOKS_FIRST = re.compile(
@@ -62,9 +62,10 @@ class Keeper(NamedTuple):
 
 class Source:
     def __init__(self, text: bytes) -> None:
-        lines = text.splitlines(keepends=True)
-        self._text, self._starts = text, array("I", accumulate(map(len, lines), initial=0))
-        mentions = (line for line in lines if b"ach" in line or b"memo" in line) if _MAY_CACHE(text) else ()
+        self._text, self._starts = text, array("I", accumulate(map(len, text.splitlines(keepends=True)), initial=0))
+        words = (b"ach", b"memo") if b"cach" in text or b"Cach" in text or b"memo" in text else ()
+        numbers = {bisect(self._starts, found.start()) for word in words for found in re.finditer(word, text)}
+        mentions = map(self.line, sorted(numbers))
         self.memoized = tuple(_CACHING_CALL.findall(b"".join(mentions).decode("utf-8", "replace")))
 
     def line(self, number: int) -> bytes:

@@ -67,7 +67,7 @@ class Keeping:
         if followed:
             self._ledger.enter(site, key, frame, rearm=looks <= _CLOSE_LOOKS)
         else:
-            self._ledger.overflowed[id(site.code)] = key
+            self._ledger.overflowed[address(site.code)] = key
             self._tracer.report_all = True
         self._ledger.scopes.setdefault(key, set()).add(site.node)
         return followed

@@ -10,6 +10,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from weakref import ref
 
 from tausik.selection.record.eager import LAZY_IMPORT
+from tausik.selection.record.tracers import address
 
 _DEPTH = 5
 _WIDTH = 64  # a big table holds data, not services with caches of their own
@@ -28,7 +29,7 @@ class Lasting:
         self._on_new_class, self._on_memoized = on_new_class, on_memoized
 
     def __contains__(self, value: object) -> bool:
-        known = self._known.get(id(value))
+        known = self._known.get(address(value))
         return known() is value if type(known) is ref else known is type(value)
 
     def add(self, values: Iterable[object], module: object = None) -> None:
@@ -39,7 +40,7 @@ class Lasting:
             for value in named:
                 if type(value) is FunctionType:
                     if value.__closure__:
-                        self._known[id(value.__code__)] = CodeType
+                        self._known[address(value.__code__)] = CodeType
                         next_named += get_referents(*value.__closure__)
                     next_named += (value.__defaults__ or ()) if value.__module__ == module else ()
                 elif issubclass(type(value), type):
@@ -53,6 +54,13 @@ class Lasting:
                 elif type(value) is not FunctionType and not issubclass(type(value), type):
                     next_held += self._take(value)
             named, held = next_named, next_held[:_MOST]
+            if not (named or held):
+                return
+
+    def forget(self) -> None:
+        """The audit hook outlives all modules, and a class that it held would put off its module's finalizers."""
+        self._known.clear()
+        self._kinds.clear()
 
     def _take(self, value: object) -> list[object]:
         kind = type(value)
@@ -64,7 +72,7 @@ class Lasting:
             return []
         if kind is tuple:  # it cannot be written to, but what it holds can
             return get_referents(value)[:_WIDTH]
-        self._known[id(value)] = ref(value) if kind.__weakrefoffset__ else kind
+        self._known[address(value)] = ref(value) if kind.__weakrefoffset__ else kind
         if kind not in self._kinds:
             self._add_kind(kind)
         return get_referents(value)[:_WIDTH]

@@ -7,7 +7,7 @@ from types import CodeType, FrameType
 
 from tausik.selection import nodes
 from tausik.selection.record.lines import Lines
-from tausik.selection.record.tracers import Site, Tracer
+from tausik.selection.record.tracers import Site, Tracer, address
 
 
 class Ledger:
@@ -44,12 +44,11 @@ class Ledger:
         for target in self._targets:
             target.update(numbers)
 
-    def credit_overflowed(self, number: int, frame: FrameType) -> None:
-        for code in stack(frame):
-            if code.co_name in ("<module>", "pytest_pyfunc_call"):
-                return
-            if key := self.overflowed.get(id(code)):
+    def credit_overflowed(self, number: int, frame: FrameType | None) -> None:
+        while frame and (code := frame.f_code).co_name not in ("<module>", "pytest_pyfunc_call"):
+            if key := self.overflowed.get(address(code)):
                 self.scopes[key].add(number)
+            frame = frame.f_back
 
     def flush(self, *, rearm: bool) -> None:
         if hits := self._tracer.drain(rearm=rearm):

@@ -16,7 +16,7 @@ from types import CodeType
 
 from tausik.selection import nodes
 from tausik.selection.record.keepers import Keeper, Source
-from tausik.selection.record.tracers import Site, Tracer, address
+from tausik.selection.record.tracers import Site, Tracer, address, take_all
 
 _OFTEN = 128
 _LONGEST_CACHE = 1000  # bytes of code, or about 30 lines
@@ -52,9 +52,7 @@ class Lines:
 
     def drain(self) -> list[int]:
         """The lines that ran since the last call."""
-        ran = self._ran[:]
-        del self._ran[: len(ran)]  # another thread may be appending
-        return ran
+        return take_all(self._ran)
 
     def forget(self) -> None:
         self._turns.clear()

@@ -66,6 +66,7 @@ class Recorder(Listener):
             self._tracer.sites.clear()  # storing the run needs the memory
             self._sources.clear()
             self.lines.forget()
+            self.keeping.lasting.forget()
 
     def begin(self, into: set[int] | None = None, *, is_test: bool = False) -> None:
         """Until `end`, credit everything to `into`, or to a new set."""
@@ -84,7 +85,7 @@ class Recorder(Listener):
         elif (number := self.inputs.admit(key)) is not None:
             self._ledger.credit((number,))
             if self._ledger.overflowed:
-                self._ledger.credit_overflowed(number, sys._getframe())
+                self._ledger.credit_overflowed(number, self.sensors.caller())
         elif self._ledger.in_test:
             self._ledger.credit(self.products.touch(key))
 

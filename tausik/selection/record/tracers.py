@@ -27,6 +27,12 @@ def is_deferred(code: CodeType) -> bool:
     return code.co_name == "__annotate__" or (code.co_argcount == 1 and code.co_varnames[0] == ".format")
 
 
+def take_all(queue: list[Any]) -> list[Any]:
+    taken = queue[:]
+    del queue[: len(taken)]  # another thread may be appending
+    return taken
+
+
 class Site:
     """A code object that has run."""
 
@@ -79,8 +85,7 @@ class Tracer:
 
     def drain(self, *, rearm: bool = True) -> list[Site]:
         """The sites that ran since the last call."""
-        hits = self.hits[:]
-        del self.hits[: len(hits)]  # another thread may be appending
+        hits = take_all(self.hits)
         self._spent += hits
         if rearm:
             spent, self._spent = self._spent, []
@@ -118,7 +123,6 @@ if sys.version_info >= (3, 12):
             _monitoring.set_events(self._tool, _EVENTS.PY_UNWIND)  # it cannot be set for one function
             self._exits: dict[str, dict[int, Site]] = {}
             self._muted: set[Site] = set()
-            self._lined: set[int] = set()
 
         def _make_start_callback(self) -> Callable[[CodeType, int], object]:
             find, note, disable, frame_at = self.sites.get, self.hits.append, _monitoring.DISABLE, sys._getframe
@@ -153,7 +157,7 @@ if sys.version_info >= (3, 12):
                 for inner in outer.co_consts:
                     if type(inner) is _Code:
                         waiting.append(inner)
-                        if address(inner) in self._lined:
+                        if (site := self.sites.get(address(inner))) and site.line_events:
                             continue
                         if inner.co_name == "__annotate__":
                             if any(map(inner.co_code[::2].__contains__, _CALL_CODES)):
@@ -172,7 +176,6 @@ if sys.version_info >= (3, 12):
 
         def watch_lines(self, site: Site) -> bool:
             site.line_events = _EVENTS.LINE
-            self._lined.add(address(site.code))
             _monitoring.set_local_events(self._tool, site.code, _CALLS | _EVENTS.LINE | (_EXITS * site.wants_exit))
             return True
 
@@ -192,7 +195,7 @@ if sys.version_info >= (3, 12):
             _monitoring.set_events(self._tool, 0)
             for event in self._callbacks:
                 _monitoring.register_callback(self._tool, event, None)
-            for site in map(self.sites.__getitem__, self._lined):
+            for site in [site for site in list(self.sites.values()) if site.line_events]:
                 site.line_events = 0
                 _monitoring.set_local_events(self._tool, site.code, _CALLS)
             self.drain()  # a later run in this process must find them armed
