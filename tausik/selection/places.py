@@ -69,6 +69,7 @@ class Places:
                 starts.append((normcase(join(above, "")), steps[:-1]))
             steps += "../"
         self._starts = sorted([(self._prefix, ""), *starts], key=lambda start: -len(start[0]))
+        self._held = [normcase(folder) for folder in (root, *map(self.anchors.__getitem__, ANCHORS[:2]))]
         self._owners: dict[str, int] = {}
 
     def holds(self, path: str) -> bool:
@@ -90,8 +91,8 @@ class Places:
 
     def is_above(self, path: str) -> bool:
         """Whether it is one of the folders that hold the root or the interpreter, which are there on any machine."""
-        held = (self.root, *(self.anchors[anchor] for anchor in ANCHORS[:2]))
-        return not self.holds(path) and any(normcase(folder).startswith(normcase(join(path, ""))) for folder in held)
+        start = normcase(join(path, ""))
+        return any(folder.startswith(start) for folder in self._held) and not self.holds(path)
 
     def without_places(self, text: str) -> str:
         """The same for a project and its environment wherever they are."""

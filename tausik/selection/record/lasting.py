@@ -17,6 +17,7 @@ _WIDTH = 64  # a big table holds data, not services with caches of their own
 _MOST = 4096
 _CONTAINERS = (dict, list, set, tuple)
 _CACHED_FUNCTION = type(cache(print))
+_FILLED_FROM_C = (_CACHED_FUNCTION, defaultdict)
 _LEAVES = frozenset({str, bytes, int, float, bool, type(None), complex, ModuleType, CodeType, property, LAZY_IMPORT})
 
 
@@ -38,20 +39,22 @@ class Lasting:
         for _ in range(_DEPTH):
             next_named, next_held = list[object](), list[object]()
             for value in named:
+                if (kind := type(value)) in _LEAVES:
+                    continue
                 if type(value) is FunctionType:
                     if value.__closure__:
                         self._known[address(value.__code__)] = CodeType
                         next_named += get_referents(*value.__closure__)
                     next_named += (value.__defaults__ or ()) if value.__module__ == module else ()
-                elif issubclass(type(value), type):
+                elif issubclass(kind, type):
                     next_named += vars(value).values() if vars(value).get("__module__") == module else ()
                 else:
                     next_held += self._take(value)
             for value in held:
                 # An object's own containers are written through the object, and their addresses are soon reused.
-                if type(value) in _CONTAINERS:
+                if (kind := type(value)) in _CONTAINERS:
                     next_held += get_referents(value)[:_WIDTH]
-                elif type(value) is not FunctionType and not issubclass(type(value), type):
+                elif kind not in _LEAVES and kind is not FunctionType and not issubclass(kind, type):
                     next_held += self._take(value)
             named, held = next_named, next_held[:_MOST]
             if not (named or held):
@@ -64,9 +67,7 @@ class Lasting:
 
     def _take(self, value: object) -> list[object]:
         kind = type(value)
-        if kind in _LEAVES:
-            return []
-        if code := code_of(_filler(value)):
+        if issubclass(kind, _FILLED_FROM_C) and (code := code_of(_filler(value))):
             self._on_memoized(code)
         if value in self:
             return []
@@ -88,7 +89,7 @@ def _filler(value: object) -> object:
     """What a cache that is written in C calls for a result that it lacks."""
     if type(value) is _CACHED_FUNCTION:
         return vars(value).get("__wrapped__")
-    return vars(defaultdict)["default_factory"].__get__(value) if issubclass(type(value), defaultdict) else None
+    return vars(defaultdict)["default_factory"].__get__(value)
 
 
 def code_of(target: object) -> CodeType | None:

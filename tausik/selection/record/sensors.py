@@ -146,12 +146,12 @@ class Sensors:
 
     def blame(self, frame: FrameType) -> tuple[int, FrameType]:
         """The nearest caller outside the standard library, and its owner."""
-        while (owner := self.places.owner(frame.f_code.co_filename)) == STANDARD and frame.f_back:
+        while (owner := self.places.owner((code := frame.f_code).co_filename)) == STANDARD and frame.f_back:
             name = frame.f_globals.get("__name__")
             if name in _BOOKKEEPERS:
                 return RUNNER, frame
-            if frame.f_code.co_name == "<module>":  # a standard module being imported, a doctest, or text given to exec
-                is_text = frame.f_code.co_filename.startswith("<") and "<frozen" not in frame.f_code.co_filename
+            if code.co_name == "<module>":  # a standard module being imported, a doctest, or text given to exec
+                is_text = code.co_filename.startswith("<") and "<frozen" not in code.co_filename
                 return (PROJECT if is_text else RUNNER), frame
             frame = frame.f_back
         return owner, frame
@@ -224,9 +224,10 @@ class Sensors:
         owner, frame = self.blame(caller)
         if owner == RUNNER or (path := _path_of(target)) is None:
             return
-        asks_kind = caller.f_code.co_name.replace("_", "") in (*_PROBES, "realpath", "joinrealpath")
+        asker = caller.f_code.co_name  # each read of f_code raises an audit event
+        asks_kind = asker.replace("_", "") in (*_PROBES, "realpath", "joinrealpath")
         # A stat shows size and time, and is how caches (linecache too) avoid reading a file again.
-        asks_content = caller.f_code.co_name in ("checkcache", "getsize") if path.endswith(".py") else not asks_kind
+        asks_content = asker in ("checkcache", "getsize") if path.endswith(".py") else not asks_kind
         kind = nodes.FILE if asks_content and not kind_only else nodes.EXISTS
         self._note_path(kind, path, frame if owner == LIBRARY else None)
 
@@ -319,7 +320,7 @@ class Sensors:
 
 
 def _path_of(target: object) -> str | None:
-    if not isinstance(target, str | bytes | _PathLike):
+    if not isinstance(target, (str, bytes, _PathLike)):
         return None
     path = fsdecode(target)
     return absolute(path) if path and "\0" not in path else None
