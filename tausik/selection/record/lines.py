@@ -10,6 +10,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from opcode import opmap
 from types import CodeType
@@ -56,11 +57,12 @@ class Lines:
     def drain(self, *, rearm: bool) -> set[int]:
         """The lines that ran since the last call."""
         ran = set()
-        while self._ran:  # another thread may be adding
-            (number, site), _ = self._ran.popitem()
-            ran.add(number)
-            self._silenced.add(site)
-        if ran:
+        if self._ran:
+            with suppress(KeyError):  # other threads may be adding and draining too
+                while self._ran:
+                    (number, site), _ = self._ran.popitem()
+                    ran.add(number)
+                    self._silenced.add(site)
             self._turns.update(ran)
             self.blurred.update([number for number in ran if self._turns[number] > _OFTEN])
         if rearm and self._silenced:

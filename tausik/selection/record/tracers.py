@@ -122,7 +122,6 @@ if sys.version_info >= (3, 12):
             _monitoring.set_events(self._tool, _EVENTS.PY_UNWIND)  # it cannot be set for one function
             self._exits: dict[str, dict[int, Site]] = {}
             self._muted: set[Site] = set()
-            self._lined: set[int] = set()
 
         def _make_start_callback(self) -> Callable[[CodeType, int], object]:
             find, note, disable, frame_at = self.sites.get, self.hits.append, _monitoring.DISABLE, sys._getframe
@@ -157,7 +156,7 @@ if sys.version_info >= (3, 12):
                 for inner in outer.co_consts:
                     if type(inner) is _Code:
                         waiting.append(inner)
-                        if address(inner) in self._lined:
+                        if (site := self.sites.get(address(inner))) and site.line_events:
                             continue
                         if inner.co_name == "__annotate__":
                             if any(map(inner.co_code[::2].__contains__, _CALL_CODES)):
@@ -176,7 +175,6 @@ if sys.version_info >= (3, 12):
 
         def watch_lines(self, site: Site) -> bool:
             site.line_events = _EVENTS.LINE
-            self._lined.add(address(site.code))
             _monitoring.set_local_events(self._tool, site.code, _CALLS | _EVENTS.LINE | (_EXITS * site.wants_exit))
             return True
 
@@ -203,7 +201,7 @@ if sys.version_info >= (3, 12):
             _monitoring.set_events(self._tool, 0)
             for event in self._callbacks:
                 _monitoring.register_callback(self._tool, event, None)
-            for site in map(self.sites.__getitem__, self._lined):
+            for site in [site for site in list(self.sites.values()) if site.line_events]:
                 site.line_events = 0
                 _monitoring.set_local_events(self._tool, site.code, _CALLS)
             self.drain()  # a later run in this process must find them armed
