@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import posixpath
 import sys
 from collections.abc import Callable, Generator, Iterator
@@ -12,7 +13,6 @@ from typing import Any
 
 import pytest
 
-from pytest_tausik import garbage
 from pytest_tausik.options import Scope
 from pytest_tausik.preludes import Preludes
 from tausik.config.settings import Settings
@@ -67,8 +67,7 @@ class Collection:
         if not self.orders.is_idle:
             return None
         self._passed_over.update(self.orders.walk[0], self.orders.walk[1])
-        with self._guard():
-            garbage.freeze()  # no test will make any, so spare pytest its passes over the whole project
+        gc.freeze()  # no test will make any, so spare pytest its passes over the whole project
         session.perform_collect([])
         return True
 

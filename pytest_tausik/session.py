@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
@@ -11,6 +12,7 @@ import pytest
 
 from pytest_tausik.collection import Collection
 from pytest_tausik.controller import Controller
+from pytest_tausik.garbage import freeze_unless_finalizers_wait
 from pytest_tausik.options import Scope, machine, scope_of
 from pytest_tausik.reminders import Reminders
 from pytest_tausik.running import Running
@@ -31,6 +33,7 @@ def start(config: pytest.Config, parser: pytest.Parser, first_session: int) -> N
         settings = merge([project_tier(config.rootpath)])
     except TausikError as error:
         raise pytest.UsageError(f"tausik: {error.message}\n{error.fix}") from error
+    atexit.register(freeze_unless_finalizers_wait)
     try:
         recorder = Recorder(Places(str(config.rootpath)))
         config.add_cleanup(recorder.stop)

@@ -157,3 +157,11 @@ def test_what_a_module_leaves_open_is_finalized_at_exit(project, text):
         left.write_text("")
         run().expect(ran=ran)
         assert left.read_text() == "done"
+
+
+def test_a_cycle_of_a_plugin_that_was_loaded_before_recording_is_finalized_too(project):
+    project.write(
+        {"journal.py": LEFT_OPEN["__del__"] + "held.itself = held\n", "test_a.py": "def test_a():\n    pass\n"}
+    )
+    project.run("-p", "journal").expect(ran={"test_a"})
+    assert (project.root / "left.txt").read_text() == "done"
