@@ -10,6 +10,7 @@ import re
 import sys
 from array import array
 from bisect import bisect
+from collections.abc import Iterator
 from contextvars import ContextVar
 from inspect import CO_ASYNC_GENERATOR, CO_GENERATOR
 from itertools import accumulate
@@ -20,6 +21,7 @@ from typing import NamedTuple
 from tausik.selection.places import PROJECT, Places
 from tausik.selection.record.eager import LAZY_IMPORT
 from tausik.selection.record.imports import module_file
+from tausik.selection.record.lasting import code_of
 from tausik.selection.stored import OWN_RESULT
 
 MUTATORS = (
@@ -42,6 +44,9 @@ _STORED = re.compile(r"\] ?= ?\(?(\w+)").findall
 _SETATTR = re.compile(rf"setattr(?:__)?\(\s*({_CHAIN}),")
 _DECLARED = re.compile(r"^\s*(?:global|nonlocal) ([\w, ]+)", re.MULTILINE)
 _ALIAS = re.compile(rf"\n[ \t]*(\w+) = ({_CHAIN}?)(?:\.get\(.*|\.setdefault\(.*|\[.*\])?(?=\n)")
+_FETCH = r"(?!(?:type|vars|globals|super)\()([\w.]+)\(((?:[^()\n]|\([^()\n]*\))*)\)[\w.]*"
+_FILLS_FETCHED = re.compile(rf"(?:\n[ \t]*(?:return )?|= ){_FETCH}(?:\[[^=\n]*\] ?=(?!=)|\.setdefault\()")
+_FETCHED_ALIAS = re.compile(rf"\n[ \t]*(\w+) = {_FETCH}(?=\n)")
 _CACHING_DECORATOR = re.compile(rf"\s*@[\w.]*?({_CACHING})", re.IGNORECASE).match
 _CACHING_CALL = re.compile(rf"= *[\w.]*?{_CACHING}(?:\([^()\n]*\))?\((?:\w+\.)*(\w+)[,)]", re.IGNORECASE)
 _IS_SET_UP = re.compile(r"set_?up|tear_?down", re.IGNORECASE).match
@@ -135,7 +140,16 @@ def _find_writes(frame: FrameType, code: CodeType, text: str, places: Places) ->
     parameters: set[str] = set()
     states.update(name for name in declared if name in code.co_names and name not in local)
     always, closure = bool(states), not declared.isdisjoint(code.co_freevars)
-    for target, inside in _targets(text):
+    targets = _targets(text)
+    is_cache = "return " in text and _LOOKS_FIRST(text) is not None
+    for getter in _getters(text, {target for target, inside in targets if inside}, frame, places) if is_cache else ():
+        if (root := getter.partition(".")[0]) in arguments:
+            parameters.add(root)
+            states.add(OWN_RESULT)
+        elif root not in local:
+            always = True
+            states.add(getter.rpartition(".")[2])
+    for target, inside in targets:
         root, *attributes = target.split(".")
         if not (attributes or inside or root in declared):
             continue
@@ -165,7 +179,6 @@ def _find_writes(frame: FrameType, code: CodeType, text: str, places: Places) ->
         states.update(state)
     if always or parameters or closure:
         ordered = tuple(name for name in arguments if name in parameters)
-        is_cache = "return " in text and _LOOKS_FIRST(text) is not None
         stores_argument = not set(_STORED(text)).isdisjoint(arguments[1:])
         return Keeper(tuple(sorted(states)), always, ordered, closure, is_cache, stores_argument, "globals()" in text)
     return None
@@ -179,6 +192,25 @@ def _targets(text: str) -> set[tuple[str, bool]]:
         if receiver := _RECEIVER(text, text.rfind("\n", 0, call.start()), call.start()):
             found.add((receiver[1], True))
     return found | {(name, True) for name in _SETATTR.findall(text)}
+
+
+def _getters(text: str, filled: set[str], frame: FrameType, places: Places) -> Iterator[str]:
+    """What the function gets a table from that it then fills, as in `table()[key] = value`."""
+    fetches = _FILLS_FETCHED.findall(text)
+    for alias, called, handed in _FETCHED_ALIAS.findall(text + "\n"):
+        # Most calls make a new object. One of the project's functions that is handed nothing may have a lasting one.
+        if alias in filled and (called == "getattr" or (not handed and _is_own_function(called, frame, places))):
+            fetches.append((called, handed))
+    return (handed.partition(",")[0].strip() if called == "getattr" else called for called, handed in fetches)
+
+
+def _is_own_function(called: str, frame: FrameType, places: Places) -> bool:
+    root, *attributes = called.split(".")
+    value = frame.f_globals.get(root)
+    for name in attributes:
+        value = vars(value).get(name) if issubclass(type(value), ModuleType) else None
+    code = None if issubclass(type(value), type) else code_of(value)
+    return type(value) is LAZY_IMPORT or (code is not None and places.owner(code.co_filename) == PROJECT)
 
 
 def _nameless_state(method: str) -> list[str]:
