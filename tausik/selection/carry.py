@@ -6,6 +6,7 @@ import gc
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from tausik.selection import nodes
@@ -29,7 +30,7 @@ class Carried:
         self.generation = generation
         self.everything: Cause | None = None
         self.marks = Marks()
-        self.doubts: dict[str, Marks] = {}  # a module whose import may now fail -> all that imports it
+        self.doubts: dict[str, Callable[[], Marks]] = {}  # a module whose import may now fail -> all that imports it
         self.dropped: dict[str, tuple[Marks, bytes]] = {}  # test or file -> what to explain it by
         self._index = index
 
@@ -42,13 +43,13 @@ class Carried:
             # Code that looks members up by computed names may have more tests than the class itself.
             if (other := impact.by_whole_classes()) and (share := share_reached()) > _FEW:
                 impact = other if self._analyse(other, changed)() <= share else impact
-        self.everything, self.marks = impact.everything, impact.marks
+            self.everything, self.marks = impact.everything, impact.marks
+            for path, cause in () if self.everything else impact.doubts.items():
+                failing, why = impact.lazy.failing_with(path), cause.then(f"importing {path} may fail")
+                self.doubts[path] = cache(partial(self._importers, failing, why))
+            impact.forget()
         if self.everything:
             return
-        self.doubts = {
-            path: self._importers(impact.lazy.failing_with(path), cause.then(f"importing {path} may fail"))
-            for path, cause in impact.doubts.items()
-        }
         self.drop(impact.marks)
         self.generation.blur(impact.branches.reworded)
         inputs = self.generation.inputs
@@ -73,8 +74,8 @@ class Carried:
     def borrow(self, other: Carried) -> None:
         """Take the results that we lack from another generation, carried to the same present."""
         ours, theirs = self.generation, other.generation
-        for marks in other.doubts.values():
-            other.drop(marks)
+        for importers in other.doubts.values():
+            other.drop(importers())
         for path, summary in ours.files.items():
             if path in self.dropped and path in theirs.files:
                 record, spare = self._index.record(summary), self._index.record(theirs.files[path])

@@ -101,6 +101,10 @@ class Impact:
             self.lazy.follow_doubts()
         self._is_total()
 
+    def forget(self) -> None:
+        """Free the syntax trees now, or the collector would go through them all."""
+        self._corpus.forget()
+
     def _is_total(self) -> bool:
         session = self._generation.scopes.get(nodes.SESSION, b"")
         if self.everything is None and self.marks.touches(session):

@@ -66,7 +66,7 @@ class Members:
 
     def hints_changed(self, cause: Cause) -> None:
         if self._names.is_first("hints"):
-            readers = filter(self._reflects, self._corpus.matching(classes.READS_HINTS))
+            readers = filter(self._reflects, self._corpus.matching(classes.SEES_HINTS))
             self._names.reach(readers, "annotations", cause)
 
     def passed_on(self, reader: Reader, name: str, cause: Cause) -> bool:
@@ -100,9 +100,8 @@ class Members:
         self._names.name(path, name, cause, in_part=True)
 
     def _reach_users(self, name: str, cause: Cause, *, stores_count: bool) -> None:
-        pattern = re.compile(classes.spelling(name).encode())
         paths = dict.fromkeys(path for word in _fragments(name) for path in self._corpus.holding(word))
-        readers = self._corpus.matching(pattern, paths)
+        readers = self._corpus.matching(classes.spellings(name), paths)
         users = (reader for reader in readers if classes.names_member(reader, name, stores_count=stores_count))
         self._names.reach(users, f"the member {name}", cause)
         for key in self._generation.inputs:  # a template may name it

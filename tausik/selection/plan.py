@@ -103,15 +103,16 @@ class Plan:
         if not summary or view not in summary[3]:
             return False
         return not any(
-            module not in loaded and marks.touches(summary[1]) for module, marks in self._carried.doubts.items()
+            module not in loaded and importers().touches(summary[1])
+            for module, importers in self._carried.doubts.items()
         )
 
     def resolve_doubts(self, loaded: Set[str]) -> None:
         """A module that was edited and has not been imported since may be broken: its importers must run."""
         doubts, self._carried.doubts = self._carried.doubts, {}
-        for module, marks in doubts.items():
+        for module, importers in doubts.items():
             if module not in loaded:
-                self._carried.drop(marks)
+                self._carried.drop(importers())
 
     def reusable(self, path: str) -> dict[str, tuple[int, float, bool]]:
         """Node id -> signature, seconds, and whether later tests may count on it."""

@@ -11,7 +11,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
 from functools import cached_property
-from itertools import chain, takewhile
 
 from tausik.selection import nodes
 from tausik.selection.stored import Generation, unpack
@@ -19,7 +18,9 @@ from tausik.selection.syntax.corpus import Corpus
 from tausik.selection.syntax.statements import may_run_code
 
 Imported = Callable[[str, list[ast.stmt]], Iterable[str]]  # the full names of the modules that statements import
-_INNER_IMPORT = re.compile(rb"(?:\n[ \t]+|[:;] *)(?:from|import) ").search
+_INNER_IMPORTS = [re.compile(start + rb"((?:from|import) .*)") for start in (rb"\n[ \t]+", b": *", b"; *")]
+_MAY_NAME_ANY = re.compile(rb"from +\.|\\").search  # it is relative, or goes on in another line
+_WORDS = re.compile(rb"[\w\x80-\xff]+").findall
 _UNREAD_IMPORTS = (nodes.HANDLE, nodes.SURFACE)
 
 
@@ -53,14 +54,19 @@ class Precedence:
     def is_before(self, keeper: str) -> bool:
         """Whether no test and no later work has called it."""
         called = nodes.node(nodes.CODE + nodes.split(keeper)[1])
-        done = {nodes.IMPORT + path for path in self._over if self._is_all_over(path)}
-        scopes = self._generation.scopes
+        done, scopes = self._done, self._generation.scopes
         later = [scopes[key] for key in scopes if key not in done and not key.startswith(nodes.KEEPER)]
         later += [summary[1] for summary in self._generation.files.values()]
         is_seen = any(called in unpack(scopes.get(key, b"")) for key in done)
         return is_seen and not any(called.to_bytes(4, sys.byteorder) in needs for needs in later)
 
+    @cached_property
+    def _done(self) -> set[str]:
+        return {nodes.IMPORT + path for path in self._over if self._is_all_over(path)}
+
     def _is_all_over(self, path: str) -> bool:
+        if self._over[path] == sys.maxsize:
+            return True
         module = self._corpus.module(path)
         return module is not None and not any(map(may_run_code, module.statements[self._over[path] :]))
 
@@ -86,23 +92,26 @@ class Precedence:
         later = set[str]().union(*named[count:]).difference(*named[:count])
         later = {path for path in later if not any(nodes.node(kind + path) in needs for kind in _UNREAD_IMPORTS)}
         early = self._loaded_by(self._imports_of(package) - later, package)
-        if not count or self._disturbed & early or later & self._imported_in_calls(needs, [package, *sorted(early)]):
+        if not count or self._disturbed & early or later & self._imported_in_calls(needs):
             return {}
         whole = (path for path in early if package in self._packages_above(path))
         return dict.fromkeys(whole, sys.maxsize) | {package: count}
 
-    def _imported_in_calls(self, needs: set[int], likely: list[str]) -> set[str]:
+    def _imported_in_calls(self, needs: set[int]) -> set[str]:
         """A function that the package calls may load a module ahead of the package's own import of it."""
         known, loaded = self._generation.modules, set[str]()
-        unplaced = needs.difference(self._imports, map(nodes.node, self._generation.inputs))
-        others = (path for path in self._corpus.paths if _INNER_IMPORT(self._corpus.text(path) or b""))
-        for path in takewhile(lambda _: unplaced, chain(likely, others)):
-            unplaced.discard(nodes.node(f"{nodes.CODE}{path}::{nodes.LAMBDAS}"))
+        for path in self._with_inner_imports:
             for qualname, function in module.functions if (module := self._corpus.module(path)) else ():
-                if (number := nodes.node(f"{nodes.CODE}{path}::{qualname}")) in needs:
-                    unplaced.discard(number)
+                if nodes.node(f"{nodes.CODE}{path}::{qualname}") in needs:
                     loaded.update(known.get(name, "") for name in self._imported(path, function.body))
         return self._with_packages(loaded)
+
+    @cached_property
+    def _with_inner_imports(self) -> list[str]:
+        """The files that may import a module of the project's from within a block."""
+        ours = {name.partition(".")[0].encode() for name, path in self._generation.modules.items() if path}
+        found = {path: _inner_imports(self._corpus.text(path) or b"") for path in self._corpus.paths}
+        return [path for path, lines in found.items() if _MAY_NAME_ANY(lines) or not ours.isdisjoint(_WORDS(lines))]
 
     def _loaded_by(self, paths: set[str], package: str) -> set[str]:
         found = {package, *self._packages_above(package)}
@@ -134,3 +143,7 @@ class Precedence:
         for name, path in self._generation.modules.items():
             names[path].append(name)
         return names
+
+
+def _inner_imports(text: bytes) -> bytes:
+    return b" ".join(line for pattern in _INNER_IMPORTS for line in pattern.findall(text))

@@ -8,7 +8,7 @@ from tausik.selection.marks import Marks
 from tausik.selection.stored import REUSABLE, Generation, Result
 
 _FIRST_LOOK = 200  # marked nodes; a smaller analysis is over sooner than the tests that it can spare
-_LITTLE = 0.05  # of the tests, and of their time
+_MOST_TESTS, _MOST_TIME = 0.8, 0.97
 
 
 class Remainder:
@@ -29,7 +29,7 @@ class Remainder:
         if len(self._marks.causes) < self._next_look:
             return None
         self._next_look = len(self._marks.causes) * 3 // 2
-        if self.share_reached() < 1 - _LITTLE or self._seconds_reached < self._seconds * (1 - _LITTLE):
+        if self.share_reached() < _MOST_TESTS or self._seconds_reached < self._seconds * _MOST_TIME:
             return None
         _, first = next(iter(self._marks.causes.values()))
         return first.then("the changes reach nearly every test")

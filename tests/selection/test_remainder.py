@@ -12,7 +12,7 @@ from tausik.selection.stored import FileRecord, Generation, Result, pack
 
 @pytest.mark.parametrize(
     ("reached", "other_marks", "seconds_of_last", "gives_up"),
-    [(97, 300, 1, True), (90, 300, 1, False), (97, 300, 50, False), (100, 0, 1, False)],
+    [(98, 300, 1, True), (90, 300, 1, False), (98, 300, 50, False), (100, 0, 1, False)],
     ids=["nearly-all", "a-tenth-is-left", "a-slow-test-is-left", "short"],
 )
 def test_only_a_long_analysis_with_little_left_to_spare(tmp_path, reached, other_marks, seconds_of_last, gives_up):

@@ -67,20 +67,25 @@ class BlockDiff:
 
 def entrances_to(word: str, module: Module, function: Function) -> set[bytes] | None:
     """The lines by which a call gets to a use of the word. None if it may matter to any call."""
-    found = list(_entrances_to(word, function.body, None))
+    found = list(_entrances_to(word, module, function.body, None))
     if not found or None in found:
         return None
     return {line for entrance in found if entrance for line in _head(module, entrance)}
 
 
-def _entrances_to(word: str, block: list[ast.stmt], holder: ast.stmt | None) -> Iterator[ast.stmt | None]:
+def _entrances_to(
+    word: str, module: Module, block: list[ast.stmt], holder: ast.stmt | None
+) -> Iterator[ast.stmt | None]:
     for at, statement in enumerate(block):
-        own = [] if is_docstring(statement) else list(_outside_blocks(statement))
+        text = b"".join(module.lines[start_line(statement) - 1 : statement.end_lineno])
+        if word.encode() not in text or is_docstring(statement):
+            continue
+        own = list(_outside_blocks(statement))
         if any(_spells(node, word) for node in own):
             has_lambda = any(isinstance(node, ast.Lambda) for node in own)
             yield None if has_lambda else _entrance(block[: at + 1], holder)
         for inner in _blocks(statement):
-            yield from _entrances_to(word, inner, statement)
+            yield from _entrances_to(word, module, inner, statement)
 
 
 def _outside_blocks(statement: ast.stmt) -> Iterator[ast.AST]:

@@ -29,11 +29,10 @@ _REFLECTS = frozenset({*_BY_NAME, *_BY_NAMES, *_SEES_ALL, *SEES_HINTS})
 _TESTS_FOR_A_CLASS = frozenset({"isinstance", "issubclass", "raises", "warns", "assertRaises", "assertIsInstance"})
 _PATCHES = (("patch", "object"), ("patch", "multiple"), ("mocker", "spy"))
 # Every line that `reflects` may object to. Most calls of getattr have a literal, and their files need no parsing.
-MAY_REFLECT = re.compile(
-    rb"""(?:attr|\.object|\.multiple|\.spy)\b(?!\([\w.]+, ["']\w+["'][,)])|"""
-    + "|".join(rf"{word}\b" for word in ["getattr_static", *_BY_NAMES, *_SEES_ALL, *SEES_HINTS]).encode()
-)
-READS_HINTS = re.compile("|".join(SEES_HINTS).encode())
+MAY_REFLECT = [
+    *(rf"""{word}\b(?!\([\w.]+, ["']\w+["'][,)])""" for word in ("attr", r"\.object", r"\.multiple", r"\.spy")),
+    *(rf"{word}\b" for word in ("getattr_static", *_BY_NAMES, *_SEES_ALL, *SEES_HINTS)),
+]
 
 
 def plain_member(member: ast.stmt) -> str | None:
@@ -56,12 +55,12 @@ def leaves_members_alone(definition: ast.ClassDef) -> bool:
     return not definition.decorator_list and not definition.keywords and _ACTS_ON_MEMBERS.isdisjoint(own)
 
 
-def spelling(name: str) -> str:
-    """A pattern for text that has the name, or a start or end of it from which `"on_" + event` could build it."""
+def spellings(name: str) -> list[str]:
+    """Patterns for text that has the name, or a start or end of it from which `"on_" + event` could build it."""
     cuts = [at for at, letter in enumerate(name) if letter == "_" and name[:at].strip("_")]
-    starts = [rf"(?<!\w){name[: at + 1]}(?![a-zA-Z0-9_])" for at in cuts]
-    ends = [rf"(?:^|[\"'}}]|%s){name[at:]}(?!\w)" for at in cuts]
-    return "|".join([rf"(?<!\w){name}(?!\w)", *starts, *ends])
+    starts = [rf"{start}(?<!\w{start})(?![a-zA-Z0-9_])" for start in (name[: at + 1] for at in cuts)]
+    ends = [rf"{end}(?:(?<=^{end})|(?<=[\"'}}]{end})|(?<=%s{end}))(?!\w)" for end in (name[at:] for at in cuts)]
+    return [rf"{name}(?<!\w{name})(?!\w)", *starts, *ends]
 
 
 def reflects(reader: Reader, is_module: Callable[[str], bool]) -> bool:
@@ -90,7 +89,7 @@ def _is_local(reader: Reader, name: str) -> bool:
 
 
 def names_member(reader: Reader, name: str, *, stores_count: bool) -> bool:
-    spells = re.compile(spelling(name)).search
+    spells = re.compile("|".join(spellings(name))).search
     for node in _evaluated(reader):
         match node:
             case ast.Attribute(attr=word, ctx=context) if stores_count or not isinstance(context, ast.Store):

@@ -21,6 +21,7 @@ _STARTS_A_VALUE = re.compile(
     rb"""(?:^|[(,=\[:{]|\b(?:return|in|or|and|else|yield))\s*["']?(?:(\w+)\.)?(?:\w+\.)*$"""
 ).search
 _IS_IMPORT = re.compile(rb"\s*(?:lazy +)?(?:import|from) ").match
+_NAMES = re.compile(r"\w+").findall
 _OWN_MODULE = re.compile(rb"globals\(|locals\(|eval\(|exec\(|modules\[")
 
 
@@ -52,6 +53,10 @@ class Corpus:
         earlier._texts, earlier._modules = self._texts | {path: old.text}, self._modules | {path: old}
         return earlier
 
+    def forget(self) -> None:
+        for parsed in (self._modules, self._mentions, self._around):
+            parsed.clear()
+
     def text(self, path: str) -> bytes | None:
         if path not in self._texts:
             try:
@@ -77,8 +82,10 @@ class Corpus:
 
     def holding(self, word: str) -> list[str]:
         if word not in self._holders:
-            sought = word.encode()
-            self._holders[word] = [path for path in self.paths if sought in (self.text(path) or b"")]
+            # A name is sought in several phrases, and all files are searched for it only once.
+            name = max(_NAMES(word), key=len, default=word)
+            sought, paths = word.encode(), self.paths if name == word else self.holding(name)
+            self._holders[word] = [path for path in paths if sought in (self.text(path) or b"")]
         return self._holders[word]
 
     def labels(self, path: str) -> set[str]:
@@ -133,10 +140,11 @@ class Corpus:
         for path in paths:
             yield from (reader for reader in self._at(path, pattern) if any(map(reads, reader.mentions.chains)))
 
-    def matching(self, pattern: re.Pattern[bytes], paths: Iterable[str] | None = None) -> Iterator[Reader]:
-        """The code around each match in the text."""
+    def matching(self, patterns: Iterable[str], paths: Iterable[str] | None = None) -> Iterator[Reader]:
+        """The code around each match. A pattern that starts with plain text is found many times sooner than others."""
+        compiled = [re.compile(pattern.encode()) for pattern in patterns]
         for path in self.paths if paths is None else paths:
-            yield from self._at(path, pattern)
+            yield from dict.fromkeys(reader for pattern in compiled for reader in self._at(path, pattern))
 
     def star_importers(self, path: str) -> Iterator[str]:
         name = stem(path)
