@@ -15,7 +15,7 @@ from tausik.selection.fingerprints import digest
 from tausik.selection.stored import FAILED, PENDING, REUSABLE, FileRecord, Generation, Summary, merge
 from tausik.store.home import HOME_NAME, ensure_home
 
-LAYOUT = 5  # changes with the meaning of anything stored, too
+LAYOUT = 6  # changes with the meaning of anything stored, too
 _GENERATIONS_KEPT = 8
 _TIDY_AT = 12
 _SCHEMA = """
