@@ -22,6 +22,7 @@ from run_cases import Finding, judge, version_of
 
 EDITS_PER_PROJECT = 20
 NO_SESSION, NO_TESTS = 4, 5  # pytest's exit codes
+DIED = -1  # as it does on Python 3.15 when it describes a missing module of a package that cannot be imported
 # Ways to break the selector, which show that the hunt can fail.
 FAULTS = {
     "names": "from tausik.selection.names import Names; Names._follow = lambda *_: None",
@@ -47,6 +48,8 @@ def accept(project: Project, plain: Seen) -> None:
 def disagreements(plain: Seen, selected: Seen) -> list[Finding]:
     if plain.code == NO_SESSION:
         return [] if selected.code == NO_SESSION else [("MISSED", "a conftest file cannot be imported")]
+    if plain.code == DIED:
+        return [] if selected.code == DIED else [("MISSED", "plain pytest dies of an exception")]
     found = list(judge({"breaks": bool(plain.code)}, selected, plain))
     if "tausik: ran everything" in selected.output or "Traceback" in selected.output:
         found.append(("CRASH", selected.output))
