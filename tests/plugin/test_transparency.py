@@ -163,5 +163,6 @@ def test_a_cycle_of_a_plugin_that_was_loaded_before_recording_is_finalized_too(p
     project.write(
         {"journal.py": LEFT_OPEN["__del__"] + "held.itself = held\n", "test_a.py": "def test_a():\n    pass\n"}
     )
+    project.variables["PYTHONPATH"] = str(project.root)
     project.run("-p", "journal").expect(ran={"test_a"})
     assert (project.root / "left.txt").read_text() == "done"
